@@ -1,0 +1,1 @@
+"""Stanchion fits Bayesian multilevel models over HTTP."""

@@ -1,0 +1,1 @@
+"""FastAPI routes, one file a resource."""

@@ -1,0 +1,1 @@
+"""Maximum likelihood, the bootstrap, and a fit for each group."""

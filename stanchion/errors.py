@@ -1,0 +1,56 @@
+"""Every error that a user can meet. Messages name the cause and say what to change.
+
+StanchionError
+├── InvalidInput
+│   ├── FormulaError
+│   ├── PriorError
+│   └── DataError
+├── TooLarge
+├── NotFound
+├── Conflict
+└── SamplingError
+"""
+
+
+class StanchionError(Exception):
+    """An error with a stable code, and fields (`column`, `rows`, `position`...) that locate it for a program."""
+
+    code = "error"
+
+    def __init__(self, detail: str, *, code: str | None = None, **fields: object) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.code = code or self.code
+        self.fields = fields
+
+
+class InvalidInput(StanchionError):
+    code = "invalid_input"
+
+
+class FormulaError(InvalidInput):
+    code = "invalid_formula"
+
+
+class PriorError(InvalidInput):
+    code = "invalid_prior"
+
+
+class DataError(InvalidInput):
+    code = "invalid_data"
+
+
+class TooLarge(StanchionError):
+    code = "too_large"
+
+
+class NotFound(StanchionError):
+    code = "not_found"
+
+
+class Conflict(StanchionError):
+    code = "conflict"
+
+
+class SamplingError(StanchionError):
+    code = "sampling_failed"

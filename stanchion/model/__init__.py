@@ -1,0 +1,1 @@
+"""From a formula, a table and priors to one frozen model."""

@@ -1,0 +1,67 @@
+"""Draws of a model's parameters. Draws lie along the last axis of every array, chain after chain."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.model.design import Design
+from stanchion.model.families.base import Values
+from stanchion.model.links import LINKS
+from stanchion.model.spec import Grouping, Model, Predictor
+
+
+@dataclass(frozen=True)
+class Draws:
+    model: Model
+    chains: int
+    population: Array  # (parameters, draws), in the order of `model.parameter_names`
+    effects: Mapping[str, Array]  # by the grouping's name: (effects, levels, draws)
+    sample_stats: Mapping[str, Array] = field(default_factory=dict)  # by ArviZ's names: (draws,)
+
+    @property
+    def count(self) -> int:
+        return int(self.population.shape[1])
+
+    def named(self, names: Iterable[str]) -> Array:
+        """(names, draws), of any parameters but the group effects."""
+        return self.population[[self._positions[name] for name in names]]
+
+    def coefficients(self, predictor: Predictor) -> Array:
+        return self.named(coefficient.name for coefficient in predictor.coefficients)
+
+    def covariance(self, grouping: Grouping) -> Array:
+        """(effects, effects, draws)"""
+        sd = self.named(effect.sd_name for effect in grouping.effects)
+        correlation = np.repeat(np.eye(len(sd))[:, :, None], self.count, axis=2)
+        for block in grouping.blocks:
+            for (a, b), values in zip(block.pairs, self.named(block.names), strict=True):
+                correlation[a, b] = correlation[b, a] = values
+        return correlation * sd[:, None] * sd
+
+    def linear(self, predictor: Predictor, design: Design) -> Array:
+        """(rows, draws), with the effects of the groupings that the design has."""
+        eta = design.X[predictor.dpar] @ self.coefficients(predictor)
+        if predictor.dpar in design.offsets:
+            eta += design.offsets[predictor.dpar][:, None]
+        for grouping in self.model.groupings:
+            if group := design.groups.get(grouping.name):
+                for k, effect in enumerate(grouping.effects):
+                    if effect.dpar == predictor.dpar:
+                        eta += self.effects[grouping.name][k][group.index] * group.Z[:, k, None]
+        return eta
+
+    def values(self, design: Design) -> Values:
+        """The family's parameters in these rows, each of a shape that broadcasts to (rows, draws)."""
+        predictors = self.model.predictors
+        return Values(
+            {p.dpar: self.linear(p, design) for p in predictors}
+            | {scalar.dpar: self.named([scalar.name]) for scalar in self.model.scalars},
+            {p.dpar: LINKS[p.link] for p in predictors},
+        )
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.model.parameter_names)}

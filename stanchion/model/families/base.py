@@ -1,0 +1,141 @@
+"""What a family is: its parameters, its response, its density in NumPy, and the same density in Stan."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.model.distributions import Prior
+from stanchion.model.families.scales import Scale
+from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.support import Support
+from stanchion.model.links import IDENTITY, Link
+from stanchion.model.response import Response
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    links: tuple[Link, ...]  # the default first
+    lower: float | None = None
+    upper: float | None = None
+    main: bool = False  # the response's formula is this parameter's: mu, or each category's mu
+    threshold: bool = False  # lies above the threshold before it, takes the Intercept's prior, and has no formula
+
+
+@dataclass(frozen=True)
+class Values:
+    """The family's parameters for some rows. All arrays broadcast against each other and the response.
+
+    A parameter with a link is given by its linear predictor, and any other by its value. `trials` and `se` join
+    them as plain values.
+    """
+
+    linear: Mapping[str, Array]
+    links: Mapping[str, Link]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.linear
+
+    def __getitem__(self, name: str) -> Array:
+        return self.link(name).inverse.numpy(self.linear[name])
+
+    def link(self, name: str) -> Link:
+        return self.links.get(name, IDENTITY)
+
+    def log(self, name: str) -> Array:
+        form = self.link(name).log
+        return form.numpy(self.linear[name]) if form else np.log(self[name])
+
+    def log1m(self, name: str) -> Array:
+        form = self.link(name).log1m
+        return form.numpy(self.linear[name]) if form else np.log1p(-self[name])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(*(array.shape for array in self.linear.values()))
+
+    def given(self, response: Response) -> "Values":
+        """With the trials and standard errors of these rows."""
+        known = {"trials": response.trials, "se": response.se}
+        return Values({**self.linear, **{name: a for name, a in known.items() if a is not None}}, self.links)
+
+
+class Family(ABC):
+    """A distribution of the response. Weights, censoring and truncation are applied by `model.likelihood`."""
+
+    name: ClassVar[str]
+    support: ClassVar[Support]
+    # How the response column is read. All but "number" give the position of each row's label in `categories`.
+    kind: ClassVar[Literal["number", "binary", "ordinal", "nominal"]] = "number"
+    # A family that takes `trials` needs it; one that takes `cens` or `trunc` defines both tails.
+    additions: ClassVar[frozenset[str]] = frozenset({"weights", "cens", "trunc"})
+    # The links that a request's `link` may name, where they are not simply mu's.
+    response_links: ClassVar[tuple[Link, ...]] = ()
+    parameters: tuple[Parameter, ...]
+
+    def __init__(self, link: Link, categories: tuple[str, ...] = ()) -> None:
+        self.link = link
+        self.categories = categories
+
+    @classmethod
+    def links(cls) -> tuple[Link, ...]:
+        """What a request's `link` may be, the default first."""
+        return cls.response_links or cls.parameters[0].links
+
+    @property
+    def main_link(self) -> Link:
+        """The link of the main parameters. An ordinal family applies the request's link itself."""
+        return IDENTITY if self.response_links else self.link
+
+    def parameter(self, name: str) -> Parameter:
+        return next(parameter for parameter in self.parameters if parameter.name == name)
+
+    @abstractmethod
+    def scales(self, response: Response) -> dict[str, Scale]:
+        """Where each parameter roughly lies, for default priors and starting values.
+
+        Every row must have a positive density when each parameter is at its centre.
+        """
+
+    def default_prior(self, name: str, response: Response) -> Prior:
+        """For a parameter that has no formula. The bounds are left to the caller."""
+        scale = self.scales(response)[name]
+        return scale.prior or Prior("student_t", (3, 0, scale.spread))
+
+    @abstractmethod
+    def log_density(self, y: Array, p: Values) -> Array: ...
+
+    @abstractmethod
+    def mean(self, p: Values) -> Array:
+        """The expected response. An ordinal or nominal family adds a last axis, of its categories' probabilities."""
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, p: Values) -> Array:
+        """A response for each element of `p.shape`, from parameters that are all within their ranges."""
+
+    def log_cdf(self, y: Array, p: Values) -> Array:
+        """log P(Y <= y), for any y."""
+        raise NotImplementedError
+
+    def log_survival(self, y: Array, p: Values) -> Array:
+        """log P(Y > y), for any y."""
+        raise NotImplementedError
+
+    def partial_mean(self, y: Array, p: Values) -> Array:
+        """E[Y; Y > y], for any finite y, from which the mean under truncation follows."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def stan_density(self, p: StanValues) -> list[Term]:
+        """Terms whose sum is the log density."""
+
+    def stan_cdf(self, y: str, p: StanValues) -> str:
+        """`log_cdf` in Stan, for a y within the support."""
+        raise NotImplementedError
+
+    def stan_survival(self, y: str, p: StanValues) -> str:
+        raise NotImplementedError

@@ -1,0 +1,53 @@
+"""Where a family's parameters roughly lie, judged from the response alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.model.distributions import Prior
+from stanchion.model.links import Link
+
+
+@dataclass(frozen=True)
+class Scale:
+    """`centre` and `spread` are in the parameter's own units, and `width` is the spread on a unitless link's scale.
+
+    `prior` is the default when the parameter has no formula; None stands for student_t(3, 0, spread).
+    """
+
+    centre: float
+    spread: float
+    prior: Prior | None = None
+    width: float = 2.5
+
+    def on_link(self, link: Link) -> tuple[float, float]:
+        """The centre and spread of a linear predictor with this link."""
+        step = 1e-6 * (abs(self.centre) or 1.0)
+        below, centre, above = link.apply(self.centre + step * np.array([-1.0, 0.0, 1.0]))
+        slope = float(f"{abs(above - below) / (2 * step):.6g}")
+        return float(centre), self.width if link.unitless else slope * self.spread
+
+
+def spread(y: Array) -> float:
+    """The scaled median absolute deviation, or the sd where half of the values nearly tie and make that tiny."""
+    robust, sd = 1.4826 * float(np.median(np.abs(y - np.median(y)))), float(np.std(y))
+    return robust if robust > sd / 10 else sd or abs(float(y[0])) or 1.0
+
+
+def location(y: Array) -> Scale:
+    return Scale(float(np.median(y)), spread(y))
+
+
+def positive_mean(y: Array) -> Scale:
+    """Kept off 0, where a log link has no value, when every count is 0."""
+    return Scale(float(np.mean(y)) or 0.5 / len(y), spread(y))
+
+
+def deviation(y: Array) -> Scale:
+    """Of a parameter such as sigma."""
+    return Scale(spread(y), spread(y))
+
+
+def probability(successes: float, trials: float, prior: Prior | None = None) -> Scale:
+    return Scale((successes + 0.5) / (trials + 1), 0.5, prior)

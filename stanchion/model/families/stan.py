@@ -1,0 +1,59 @@
+"""What a family needs to write its density in Stan."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from stanchion.arrays import Array, Mask
+from stanchion.model.links import IDENTITY, Link
+
+
+@dataclass(frozen=True)
+class StanValues:
+    """The counterpart of `Values`, in Stan expressions. It also has `y`, which is an integer for counts, and `y_real`.
+
+    An expression is a vector over rows or a single number, so combine them with `.*` and `./`.
+    """
+
+    linear: Mapping[str, str]
+    links: Mapping[str, Link]
+    suffix: str  # _lpdf, _lpmf, or their forms that drop constants
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.linear
+
+    def __getitem__(self, name: str) -> str:
+        return self.link(name).inverse.stan.format(self.linear[name])
+
+    def link(self, name: str) -> Link:
+        return self.links.get(name, IDENTITY)
+
+    def log(self, name: str) -> str:
+        form = self.link(name).log
+        return form.stan.format(self.linear[name]) if form else f"log({self[name]})"
+
+    def log1m(self, name: str) -> str:
+        form = self.link(name).log1m
+        return form.stan.format(self.linear[name]) if form else f"log1m({self[name]})"
+
+    def density(self, distribution: str, *arguments: str, of: str | None = None) -> str:
+        """A call of one of Stan's distributions, at the response unless `of` is given."""
+        return f"{distribution}{self.suffix}({of or self['y']} | {', '.join(arguments)})"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows whose response passes a test. `name` is a word for them in Stan."""
+
+    name: str
+    test: Callable[[Array], Mask]
+
+
+@dataclass(frozen=True)
+class Term:
+    """A part of the log density, for all rows or some.
+
+    `code` gives a density call, or an elementwise expression that is then summed over the rows.
+    """
+
+    code: Callable[[StanValues], str]
+    rows: Rows | None = None

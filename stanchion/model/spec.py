@@ -1,0 +1,112 @@
+"""The frozen description of a model. It is stored with each fit as JSON, and holds no row of the data."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from stanchion.model.distributions import Prior
+from stanchion.model.families import FAMILIES
+from stanchion.model.families.base import Family
+from stanchion.model.links import LINKS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coefficient:
+    """A population effect: one column of a predictor's design matrix."""
+
+    name: str  # b_sigma_x
+    label: str  # x
+    prior: Prior
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predictor:
+    """The population part of the linear predictor of one parameter of the family.
+
+    With `means`, the prior of the intercept is that of the intercept at the columns' means. The intercept is then the
+    first coefficient, whose entry in `means` is 0; in an ordinal model the thresholds stand in for it.
+    """
+
+    dpar: str
+    link: str
+    coefficients: tuple[Coefficient, ...]
+    means: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scalar:
+    """A parameter of the family that has no formula, and so one value for all rows."""
+
+    name: str  # sigma, or b_Intercept[1] for a threshold
+    dpar: str
+    prior: Prior
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effect:
+    """A term that varies by group: one column of a grouping's design matrix."""
+
+    dpar: str
+    label: str  # Intercept
+    sd_name: str  # sd_id__sigma_Intercept
+    variable: str  # r_id__sigma
+    prior: Prior  # of the sd
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block:
+    """Two or more effects that are correlated. Effects that are in no block are independent."""
+
+    members: tuple[int, ...]  # positions in the grouping's effects, rising
+    names: tuple[str, ...]  # of the correlations, in the order of `pairs`
+    prior: Prior
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """Positions in the grouping's effects, in brms's order: (0, 1), (0, 2), (1, 2), (0, 3)..."""
+        return [(a, b) for n, b in enumerate(self.members) for a in self.members[:n]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grouping:
+    """A grouping factor with every effect that varies by it, from all terms and formulas."""
+
+    name: str  # batch:cask
+    levels: tuple[str, ...]  # as shown, and distinct: A_b
+    effects: tuple[Effect, ...]
+    blocks: tuple[Block, ...] = ()
+
+    def effect_name(self, effect: int, level: int) -> str:
+        return f"{self.effects[effect].variable}[{self.levels[level]},{self.effects[effect].label}]"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """Each parameter of the family is either a predictor or a scalar; both are in the family's order."""
+
+    family_name: str
+    link: str
+    categories: tuple[str, ...] = ()  # of a binary, ordinal or categorical response, which is coded 0, 1...
+    predictors: tuple[Predictor, ...]
+    scalars: tuple[Scalar, ...] = ()
+    groupings: tuple[Grouping, ...] = ()
+    prior_only: bool = False
+
+    @cached_property
+    def family(self) -> Family:
+        return FAMILIES[self.family_name](LINKS[self.link], self.categories)
+
+    @cached_property
+    def priors(self) -> dict[str, Prior]:
+        """Every parameter but the group effects, by name, in the order of the summary and of the stored draws."""
+        thresholds = [scalar for scalar in self.scalars if self.family.parameter(scalar.dpar).threshold]
+        return {
+            **{scalar.name: scalar.prior for scalar in thresholds},
+            **{b.name: b.prior for predictor in self.predictors for b in predictor.coefficients},
+            **{effect.sd_name: effect.prior for grouping in self.groupings for effect in grouping.effects},
+            **{name: block.prior for grouping in self.groupings for block in grouping.blocks for name in block.names},
+            **{scalar.name: scalar.prior for scalar in self.scalars},
+        }
+
+    @cached_property
+    def parameter_names(self) -> tuple[str, ...]:
+        return tuple(self.priors)

@@ -1,0 +1,1 @@
+"""The Celery app, the process that runs a job, and the sweeper."""
