@@ -85,6 +85,8 @@ CAUCHIT = Link(
     Form(lambda eta: np.arctan2(1, -eta) / np.pi, "(0.5 + atan({0}) / pi())"),
 )
 
+PROBABILITY_LINKS = (LOGIT, PROBIT, CLOGLOG, CAUCHIT, IDENTITY, LOG)
+
 LINKS = {
     link.name: link
     for link in (IDENTITY, LOG, LOGM1, SQRT, INVERSE, INVERSE_SQUARE, SOFTPLUS, LOGIT, PROBIT, CLOGLOG, CAUCHIT)

@@ -75,6 +75,8 @@ class Family(ABC):
     additions: ClassVar[frozenset[str]] = frozenset({"weights", "cens", "trunc"})
     # The links that a request's `link` may name, where they are not simply mu's.
     response_links: ClassVar[tuple[Link, ...]] = ()
+    # Whether `stan_cdf` and `stan_survival` also take vectors, giving a value a row or their sum.
+    vectorised_tails: ClassVar[bool] = False
     parameters: tuple[Parameter, ...]
 
     def __init__(self, link: Link, categories: tuple[str, ...] = ()) -> None:

@@ -26,6 +26,7 @@ class Gaussian(Family):
     name = "gaussian"
     support = REALS
     additions = Family.additions | {"se"}
+    vectorised_tails = True
     parameters = (
         Parameter("mu", (IDENTITY, LOG, INVERSE, SOFTPLUS), main=True),
         Parameter("sigma", (LOG, IDENTITY, SOFTPLUS), lower=0),

@@ -39,6 +39,10 @@ class StanValues:
         """A call of one of Stan's distributions, at the response unless `of` is given."""
         return f"{distribution}{self.suffix}({of or self['y']} | {', '.join(arguments)})"
 
+    def constants(self, *terms: "Term") -> list["Term"]:
+        """Terms that no parameter affects, which only a normalised density needs."""
+        return list(terms) if self.suffix in ("_lpdf", "_lpmf") else []
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -46,6 +50,10 @@ class Rows:
 
     name: str
     test: Callable[[Array], Mask]
+
+
+ZERO = Rows("zero", lambda y: y == 0)
+NONZERO = Rows("nonzero", lambda y: y != 0)
 
 
 @dataclass(frozen=True)

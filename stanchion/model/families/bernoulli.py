@@ -1,0 +1,34 @@
+"""A response with two outcomes, where mu is the probability of the second."""
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.model.families.base import Family, Parameter, Values
+from stanchion.model.families.scales import Scale, probability
+from stanchion.model.families.stan import NONZERO, ZERO, StanValues, Term
+from stanchion.model.families.support import COUNTS
+from stanchion.model.links import PROBABILITY_LINKS
+from stanchion.model.response import Response
+
+
+class Bernoulli(Family):
+    name = "bernoulli"
+    support = COUNTS
+    kind = "binary"
+    additions = frozenset({"weights"})
+    parameters = (Parameter("mu", PROBABILITY_LINKS, lower=0, upper=1, main=True),)
+
+    def scales(self, response: Response) -> dict[str, Scale]:
+        return {"mu": probability(response.y.sum(), len(response.y))}
+
+    def log_density(self, y: Array, p: Values) -> Array:
+        return np.where(y > 0, p.log("mu"), p.log1m("mu"))
+
+    def mean(self, p: Values) -> Array:
+        return p["mu"]
+
+    def draw(self, rng: np.random.Generator, p: Values) -> Array:
+        return (rng.random(p.shape) < p["mu"]).astype(float)
+
+    def stan_density(self, p: StanValues) -> list[Term]:
+        return [Term(lambda p: p.log1m("mu"), ZERO), Term(lambda p: p.log("mu"), NONZERO)]
