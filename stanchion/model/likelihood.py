@@ -4,10 +4,13 @@ The arrays of `response` must broadcast against the values. For values of shape 
 `response.map(lambda a: a[:, None])`.
 """
 
+from collections.abc import Callable
+
 import numpy as np
+from scipy import special
 
 from stanchion.arrays import Array, Mask
-from stanchion.model.families.base import Family, Values
+from stanchion.model.families.base import TINY, Family, Values
 from stanchion.model.links import log1m_exp
 from stanchion.model.response import Censoring, Response
 
@@ -16,14 +19,17 @@ from stanchion.model.response import Censoring, Response
 def log_likelihood(family: Family, response: Response, values: Values) -> Array:
     """Of each row, times its weight. It is -inf where a parameter is out of range, and has no transform's Jacobian."""
     p, y = values.given(response), response.y
-    lower, upper = _limits(family, response)
+    lower, upper = truncation(family, response)
     result = family.log_density(y, p)
-    if (censoring := response.censoring) is not None:
-        start = np.where(censoring == Censoring.LEFT, lower, y)
-        end = np.where(censoring == Censoring.LEFT, y, upper)
+    if response.censoring is not None:
+        result = np.array(np.broadcast_to(result, np.broadcast_shapes(result.shape, p.shape)))
+        ends = {Censoring.LEFT: (lower, y), Censoring.RIGHT: (y, upper)}
         if response.y2 is not None:
-            end = np.where(censoring == Censoring.INTERVAL, response.y2, end)
-        result = np.where(censoring == Censoring.NONE, result, _log_between(family, start, end, p))
+            ends[Censoring.INTERVAL] = (y, np.minimum(response.y2, upper))
+        for kind, limits in ends.items():
+            keep = np.broadcast_to(response.censoring == kind, result.shape)
+            start, end = (np.broadcast_to(limit, keep.shape)[keep] for limit in limits)
+            result[keep] = _log_between(family, start, end, _select(p, keep))
     if _is_truncated(response):
         result = result - _log_between(family, lower, upper, p)
     if not (valid := in_range(family, values)).all() or np.isnan(result).any():
@@ -32,11 +38,11 @@ def log_likelihood(family: Family, response: Response, values: Values) -> Array:
 
 
 def in_range(family: Family, values: Values) -> Mask:
-    """Where every parameter is one that the family can have. Only a link with units can take it outside."""
+    """Where every parameter is one that the family can have."""
     valid = np.array(True)
     for name, link in values.links.items():
         parameter = family.parameter(name)
-        if not link.unitless and parameter.lower is not None:
+        if parameter.lower is not None and parameter.can_escape(link):
             with np.errstate(all="ignore"):
                 value = values[name]
             valid = valid & (value >= parameter.lower) & (parameter.upper is None or value <= parameter.upper)
@@ -50,10 +56,20 @@ def expected(family: Family, response: Response, values: Values) -> Array:
     mean = family.mean(p)
     if not _is_truncated(response):
         return mean if family.kind in ("ordinal", "nominal") else np.broadcast_to(mean, p.shape)
-    lower, upper = _limits(family, response)
+    lower, upper = truncation(family, response)
     above_lower = np.where(np.isfinite(lower), family.partial_mean(lower, p), mean)
     above_upper = np.where(np.isfinite(upper), family.partial_mean(upper, p), 0.0)
-    return np.clip((above_lower - above_upper) / np.exp(_log_between(family, lower, upper, p)), lower, upper)
+    mass = np.exp(_log_between(family, lower, upper, p))
+    result: Array = np.clip((above_lower - above_upper) / mass, lower, upper)
+    # Far out in a tail that difference has no digits left, so the quantile function is integrated instead.
+    remote = np.broadcast_to(
+        mass <= np.maximum(1e-9 * np.exp(_log_tail(family.log_survival, lower, p, 0.0)), TINY), result.shape
+    )
+    if remote.any():
+        lower, upper = (np.broadcast_to(limit, remote.shape)[remote] for limit in (lower, upper))
+        nodes, weights = special.roots_sh_legendre(24)
+        result[remote] = weights @ _quantile(family, lower, upper, _select(p, remote), nodes[:, None])
+    return result
 
 
 @np.errstate(all="ignore")
@@ -67,7 +83,7 @@ def simulate(family: Family, response: Response, values: Values, rng: np.random.
         keep, y = np.broadcast_to(valid, p.shape), np.full(p.shape, np.nan)
         y[keep] = family.draw(rng, _select(p, keep))
     if _is_truncated(response):
-        lower, upper = (np.broadcast_to(limit, y.shape) for limit in _limits(family, response))
+        lower, upper = (np.broadcast_to(limit, y.shape) for limit in truncation(family, response))
         outside = (y <= lower) | (y > upper)
         y[outside] = _draw_between(family, lower[outside], upper[outside], _select(p, outside), rng)
     return y
@@ -77,31 +93,30 @@ def _is_truncated(response: Response) -> bool:
     return response.lb is not None or response.ub is not None
 
 
-def _limits(family: Family, response: Response) -> tuple[Array, Array]:
-    """The truncation as lower < Y <= upper."""
-    lower = np.array(-np.inf) if response.lb is None else response.lb
-    upper = np.array(np.inf) if response.ub is None else response.ub
-    return (np.ceil(lower) - 1, np.floor(upper)) if family.support.discrete else (lower, upper)
+def truncation(family: Family, response: Response) -> tuple[Array, Array]:
+    """As lower < Y <= upper. A limit that cuts nothing off is infinite, so a finite one is within the support."""
+    support = family.support
+    lower = np.array(-np.inf) if response.lb is None else np.where(response.lb > support.lower, response.lb, -np.inf)
+    upper = np.array(np.inf) if response.ub is None else np.where(response.ub < support.upper, response.ub, np.inf)
+    return (np.ceil(lower) - 1, np.floor(upper)) if support.discrete else (lower, upper)
 
 
 def _select(p: Values, keep: Mask) -> Values:
     return Values({name: np.broadcast_to(a, keep.shape)[keep] for name, a in p.linear.items()}, p.links)
 
 
-def _tails(family: Family, y: Array, p: Values) -> tuple[Array, Array]:
-    """log P(Y <= y) and log P(Y > y), for a y that may be infinite."""
+def _log_tail(tail: Callable[[Array, Values], Array], y: Array, p: Values, at_infinity: float) -> Array:
     finite = np.isfinite(y)
-    cdf, survival = np.where(y > 0, 0.0, -np.inf), np.where(y > 0, -np.inf, 0.0)
-    if not finite.any():
-        return cdf, survival
-    return np.where(finite, family.log_cdf(y, p), cdf), np.where(finite, family.log_survival(y, p), survival)
+    return np.where(finite, tail(y, p), at_infinity) if finite.any() else np.full(y.shape, at_infinity)
 
 
 def _log_between(family: Family, lower: Array, upper: Array, p: Values) -> Array:
     """log P(lower < Y <= upper), from whichever tail keeps more digits."""
-    (below_lower, above_lower), (below_upper, above_upper) = _tails(family, lower, p), _tails(family, upper, p)
+    below_upper, above_lower = _log_tail(family.log_cdf, upper, p, 0.0), _log_tail(family.log_survival, lower, p, 0.0)
+    below_lower = _log_tail(family.log_cdf, lower, p, -np.inf) if np.isfinite(upper).any() else -np.inf
+    above_upper = _log_tail(family.log_survival, upper, p, -np.inf) if np.isfinite(lower).any() else -np.inf
     return np.where(
-        below_upper < above_lower,
+        np.isinf(lower) | (np.isfinite(upper) & (below_upper < above_lower)),
         below_upper + log1m_exp(below_lower - below_upper),
         above_lower + log1m_exp(above_upper - above_lower),
     )
@@ -110,16 +125,22 @@ def _log_between(family: Family, lower: Array, upper: Array, p: Values) -> Array
 def _draw_between(family: Family, lower: Array, upper: Array, p: Values, rng: np.random.Generator) -> Array:
     """By rejection while that pays, then by inverting the cdf."""
     y, left = np.empty(len(lower)), np.ones(len(lower), dtype=bool)
-    for _ in range(20):
+    for _ in range(50):
         y[left] = family.draw(rng, _select(p, left))
         left = (y <= lower) | (y > upper)
-    lower, upper, p = lower[left], upper[left], _select(p, left)
-    target = _log_between(family, lower, upper, p) + np.log1p(-rng.random(len(lower)))
+        if not left.any():
+            return y
+    y[left] = _quantile(family, lower[left], upper[left], _select(p, left), 1 - rng.random(int(left.sum())))
+    return y
+
+
+def _quantile(family: Family, lower: Array, upper: Array, p: Values, share: Array) -> Array:
+    """Of the distribution between the limits, by halving on the arcsinh scale, which reaches every magnitude."""
+    target = _log_between(family, lower, upper, p) + np.log(share)
     low, high = np.arcsinh(np.maximum(lower, -1e100)), np.arcsinh(np.minimum(upper, 1e100))
     whole = np.floor if family.support.discrete else np.positive
-    for _ in range(64 if left.any() else 0):  # halving on the arcsinh scale reaches every magnitude
+    for _ in range(56):
         middle = (low + high) / 2
         reached = _log_between(family, lower, whole(np.sinh(middle)), p) >= target
         low, high = np.where(reached, low, middle), np.where(reached, middle, high)
-    y[left] = np.minimum(np.round(np.sinh(high)) if family.support.discrete else np.sinh(high), upper)
-    return y
+    return np.clip(whole(np.sinh(high)), lower, upper)

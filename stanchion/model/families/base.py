@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -15,6 +16,8 @@ from stanchion.model.families.support import Support
 from stanchion.model.links import IDENTITY, Link
 from stanchion.model.response import Response
 
+TINY = 1e-300  # stands in for a positive number that has rounded to 0
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -24,6 +27,12 @@ class Parameter:
     upper: float | None = None
     main: bool = False  # the response's formula is this parameter's: mu, or each category's mu
     threshold: bool = False  # lies above the threshold before it, takes the Intercept's prior, and has no formula
+
+    def can_escape(self, link: Link) -> bool:
+        """Whether some linear predictor with this link gives a value outside the parameter's range."""
+        return (self.lower is not None and link.lower < self.lower) or (
+            self.upper is not None and link.upper > self.upper
+        )
 
 
 @dataclass(frozen=True)
@@ -134,6 +143,18 @@ class Family(ABC):
     @abstractmethod
     def stan_density(self, p: StanValues) -> list[Term]:
         """Terms whose sum is the log density."""
+
+    def stan_checks(self, p: StanValues, *names: str) -> list[Term]:
+        """Terms that are 0 while these parameters are in range and else NaN, for a density that would not notice."""
+
+        def check(parameter: Parameter, p: StanValues) -> str:
+            room = f"({p[parameter.name]} - {parameter.lower})"
+            if parameter.upper is not None:
+                room += f" .* ({parameter.upper} - {p[parameter.name]})"
+            return f"0 * log({room})"
+
+        parameters = [self.parameter(name) for name in names if name in p.links]
+        return [Term(partial(check, each)) for each in parameters if each.can_escape(p.link(each.name))]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
         """`log_cdf` in Stan, for a y within the support."""

@@ -7,7 +7,7 @@ from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.scales import Scale, probability
 from stanchion.model.families.stan import NONZERO, ZERO, StanValues, Term
 from stanchion.model.families.support import COUNTS
-from stanchion.model.links import PROBABILITY_LINKS
+from stanchion.model.links import LOGIT, PROBABILITY_LINKS
 from stanchion.model.response import Response
 
 
@@ -19,7 +19,7 @@ class Bernoulli(Family):
     parameters = (Parameter("mu", PROBABILITY_LINKS, lower=0, upper=1, main=True),)
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        return {"mu": probability(response.y.sum(), len(response.y))}
+        return {"mu": probability(float(response.y.sum()), len(response.y))}
 
     def log_density(self, y: Array, p: Values) -> Array:
         return np.where(y > 0, p.log("mu"), p.log1m("mu"))
@@ -31,4 +31,6 @@ class Bernoulli(Family):
         return (rng.random(p.shape) < p["mu"]).astype(float)
 
     def stan_density(self, p: StanValues) -> list[Term]:
-        return [Term(lambda p: p.log1m("mu"), ZERO), Term(lambda p: p.log("mu"), NONZERO)]
+        if p.link("mu") is LOGIT:
+            return [Term(lambda p: p.density("bernoulli_logit", p.linear["mu"]))]
+        return [Term(lambda p: p.log1m("mu"), ZERO), Term(lambda p: p.log("mu"), NONZERO), *self.stan_checks(p, "mu")]

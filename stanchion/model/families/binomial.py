@@ -1,27 +1,30 @@
 """The successes in a number of trials, where mu is the probability of each."""
 
 import numpy as np
-from scipy import special
 
 from stanchion.arrays import Array
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.scales import Scale, probability
-from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.special import special
+from stanchion.model.families.stan import NONZERO, Rows, StanValues, Term
 from stanchion.model.families.support import COUNTS
-from stanchion.model.links import PROBABILITY_LINKS
+from stanchion.model.links import LOGIT, PROBABILITY_LINKS
 from stanchion.model.response import Response
 
-STAN_LOG_CHOOSE = Term(lambda p: f"lchoose({p['trials_real']}, {p['y_real']})")
+WITH_FAILURES = Rows("failing", lambda response: response.y != response.trials)
 
 
 def log_choose(n: Array, k: Array) -> Array:
-    result: Array = -np.log1p(n) - special.betaln(n - k + 1, k + 1)
-    return result
+    return -np.log1p(n) - special.betaln(n - k + 1, k + 1)
 
 
 def success_rate(response: Response) -> Scale:
     assert response.trials is not None
-    return probability(response.y.sum(), response.trials.sum())
+    return probability(float(response.y.sum()), float(response.trials.sum()))
+
+
+def _more_than(k: Array, n: Array, chance: Array) -> Array:
+    return np.where(k < 0, 1.0, np.where(k >= n, 0.0, special.betainc(k + 1, n - k, chance)))
 
 
 class Binomial(Family):
@@ -43,8 +46,34 @@ class Binomial(Family):
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return rng.binomial(p["trials"].astype(int), p["mu"], p.shape).astype(float)
 
+    def log_cdf(self, y: Array, p: Values) -> Array:
+        return np.log(_more_than(p["trials"] - np.floor(y) - 1, p["trials"], np.exp(p.log1m("mu"))))
+
+    def log_survival(self, y: Array, p: Values) -> Array:
+        return np.log(_more_than(np.floor(y), p["trials"], p["mu"]))
+
+    def partial_mean(self, y: Array, p: Values) -> Array:
+        return self.mean(p) * _more_than(np.floor(y) - 1, p["trials"] - 1, p["mu"])
+
     def stan_density(self, p: StanValues) -> list[Term]:
+        constants = p.constants(Term(lambda p: f"lchoose({p['trials_real']}, {p['y_real']})"))
+        if p.link("mu") is LOGIT:
+            return [
+                Term(
+                    lambda p: f"{p['y_real']} .* {p.linear['mu']} - {p['trials_real']} .* log1p_exp({p.linear['mu']})"
+                ),
+                *constants,
+            ]
         return [
-            Term(lambda p: f"{p['y_real']} .* {p.log('mu')} + ({p['trials_real']} - {p['y_real']}) .* {p.log1m('mu')}"),
-            *p.constants(STAN_LOG_CHOOSE),
+            Term(lambda p: f"{p['y_real']} .* {p.log('mu')}", NONZERO),
+            Term(lambda p: f"({p['trials_real']} - {p['y_real']}) .* {p.log1m('mu')}", WITH_FAILURES),
+            *constants,
+            *self.stan_checks(p, "mu"),
         ]
+
+    def stan_cdf(self, y: str, p: StanValues) -> str:
+        return f"binomial_lcdf({y} | {p['trials']}, {p['mu']})"
+
+    def stan_survival(self, y: str, p: StanValues) -> str:
+        # As the cdf of the failures: Stan's binomial_lccdf subtracts from 1.
+        return f"binomial_lcdf({p['trials']} - ({y}) - 1 | {p['trials']}, exp({p.log1m('mu')}))"

@@ -1,17 +1,19 @@
 """The normal distribution. With `se()`, a row's variance is sigma^2 + se^2."""
 
 import numpy as np
-from scipy import special
 
 from stanchion.arrays import Array
 from stanchion.model.families.base import Family, Parameter, Values
-from stanchion.model.families.scales import Scale, deviation, location, positive_mean
+from stanchion.model.families.scales import Scale, deviation, location
+from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term
 from stanchion.model.families.support import REALS
-from stanchion.model.links import IDENTITY, INVERSE, LOG, SOFTPLUS
+from stanchion.model.links import CDF_LINKS, POSITIVE_LINKS, REAL_LINKS
 from stanchion.model.response import Response
 
 LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
+MU = Parameter("mu", REAL_LINKS + CDF_LINKS, main=True)
+SIGMA = Parameter("sigma", POSITIVE_LINKS, lower=0)
 
 
 def total_sd(p: Values) -> Array:
@@ -27,14 +29,10 @@ class Gaussian(Family):
     support = REALS
     additions = Family.additions | {"se"}
     vectorised_tails = True
-    parameters = (
-        Parameter("mu", (IDENTITY, LOG, INVERSE, SOFTPLUS), main=True),
-        Parameter("sigma", (LOG, IDENTITY, SOFTPLUS), lower=0),
-    )
+    parameters = (MU, SIGMA)
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        y = response.y
-        return {"mu": location(y) if self.link is IDENTITY else positive_mean(np.abs(y)), "sigma": deviation(y)}
+        return {"mu": location(response.y, self.link), "sigma": deviation(response.y)}
 
     def log_density(self, y: Array, p: Values) -> Array:
         sd = total_sd(p)
@@ -56,7 +54,8 @@ class Gaussian(Family):
         return p["mu"] * np.exp(self.log_survival(y, p)) + total_sd(p) ** 2 * np.exp(self.log_density(y, p))
 
     def stan_density(self, p: StanValues) -> list[Term]:
-        return [Term(lambda p: p.density("normal", p["mu"], stan_total_sd(p)))]
+        checks = self.stan_checks(p, "sigma") if "se" in p else []
+        return [Term(lambda p: p.density("normal", p["mu"], stan_total_sd(p))), *checks]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
         return f"normal_lcdf({y} | {p['mu']}, {stan_total_sd(p)})"

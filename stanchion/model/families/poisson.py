@@ -1,36 +1,58 @@
 """Counts whose variance is their mean."""
 
 import numpy as np
-from scipy import special
 
 from stanchion.arrays import Array
-from stanchion.model.families.base import Family, Parameter, Values
-from stanchion.model.families.scales import Scale, positive_mean
+from stanchion.model.families.base import Values
+from stanchion.model.families.counts import COUNT_MEAN, CountFamily, draw_poisson
+from stanchion.model.families.scales import (
+    Scale,
+    positive_mean,
+)
+from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term
-from stanchion.model.families.support import COUNTS
-from stanchion.model.links import IDENTITY, LOG, SOFTPLUS, SQRT
+from stanchion.model.links import (
+    LOG,
+)
 from stanchion.model.response import Response
 
 
-class Poisson(Family):
+class Poisson(CountFamily):
     name = "poisson"
-    support = COUNTS
-    parameters = (Parameter("mu", (LOG, IDENTITY, SQRT, SOFTPLUS), lower=0, main=True),)
+    vectorised_tails = True
+    parameters = (COUNT_MEAN,)
 
     def scales(self, response: Response) -> dict[str, Scale]:
         return {"mu": positive_mean(response.y)}
 
     def log_density(self, y: Array, p: Values) -> Array:
-        result: Array = np.where(y > 0, y * p.log("mu"), 0) - p["mu"] - special.gammaln(y + 1)
-        return result
+        return np.where(y > 0, y * p.log("mu"), 0) - p["mu"] - special.gammaln(y + 1)
 
-    def mean(self, p: Values) -> Array:
-        return p["mu"]
+    def log_zero(self, p: Values) -> Array:
+        return -p["mu"]
 
-    def draw(self, rng: np.random.Generator, p: Values) -> Array:
-        return rng.poisson(p["mu"], p.shape).astype(float)
+    def draw_during(self, rng: np.random.Generator, p: Values, time: Array) -> Array:
+        return draw_poisson(rng, p["mu"] * time)
+
+    def log_cdf(self, y: Array, p: Values) -> Array:
+        return np.where(y < 0, -np.inf, np.log(special.pdtr(np.floor(y), p["mu"])))
+
+    def log_survival(self, y: Array, p: Values) -> Array:
+        return np.where(y < 0, 0.0, np.log(special.pdtrc(np.floor(y), p["mu"])))
+
+    def partial_mean(self, y: Array, p: Values) -> Array:
+        return p["mu"] * np.exp(self.log_survival(y - 1, p))
 
     def stan_density(self, p: StanValues) -> list[Term]:
         if p.link("mu") is LOG:
             return [Term(lambda p: p.density("poisson_log", p.log("mu")))]
         return [Term(lambda p: p.density("poisson", p["mu"]))]
+
+    def stan_zero(self, p: StanValues) -> str:
+        return f"(-{p['mu']})"
+
+    def stan_cdf(self, y: str, p: StanValues) -> str:
+        return f"poisson_lcdf({y} | {p['mu']})"
+
+    def stan_survival(self, y: str, p: StanValues) -> str:
+        return f"poisson_lccdf({y} | {p['mu']})"

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from stanchion.arrays import Array, Mask
+from stanchion.arrays import Mask
 from stanchion.model.links import IDENTITY, Link
+from stanchion.model.response import Response
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,11 @@ class Rows:
     """The rows whose response passes a test. `name` is a word for them in Stan."""
 
     name: str
-    test: Callable[[Array], Mask]
+    test: Callable[[Response], Mask]
 
 
-ZERO = Rows("zero", lambda y: y == 0)
-NONZERO = Rows("nonzero", lambda y: y != 0)
+ZERO = Rows("zero", lambda response: response.y == 0)
+NONZERO = Rows("nonzero", lambda response: response.y != 0)
 
 
 @dataclass(frozen=True)
@@ -65,3 +66,12 @@ class Term:
 
     code: Callable[[StanValues], str]
     rows: Rows | None = None
+
+
+# The Jacobian of a density that is written in log(y).
+LOG_JACOBIAN = Term(lambda p: f"-log({p['y']})")
+
+
+def log_sum(first: str, last: str, log_mass: Callable[[str], str]) -> str:
+    """The log of the mass of the counts from `first` to `last` in one row. `log_mass` is given a vector of them."""
+    return f"log_sum_exp({log_mass(f'linspaced_vector({last} - ({first}) + 1, {first}, {last})')})"

@@ -1,0 +1,65 @@
+"""Positive values whose logarithm is normal, with mean mu and sd sigma."""
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.model.families.base import TINY, Family, Parameter, Values
+from stanchion.model.families.gaussian import LOG_ROOT_TWO_PI, SIGMA
+from stanchion.model.families.scales import (
+    Scale,
+    deviation,
+    location,
+)
+from stanchion.model.families.special import special
+from stanchion.model.families.stan import LOG_JACOBIAN, StanValues, Term
+from stanchion.model.families.support import POSITIVE
+from stanchion.model.links import (
+    IDENTITY,
+    INVERSE,
+)
+from stanchion.model.response import Response
+
+
+def _z(y: Array, p: Values) -> Array:
+    return (np.log(np.maximum(y, 0)) - p["mu"]) / p["sigma"]
+
+
+class Lognormal(Family):
+    name = "lognormal"
+    support = POSITIVE
+    vectorised_tails = True
+    parameters = (Parameter("mu", (IDENTITY, INVERSE), main=True), SIGMA)
+
+    def scales(self, response: Response) -> dict[str, Scale]:
+        log_y = np.log(response.y)
+        return {"mu": location(log_y, self.link), "sigma": deviation(log_y)}
+
+    def log_density(self, y: Array, p: Values) -> Array:
+        log_y = np.log(y)
+        return -0.5 * np.square((log_y - p["mu"]) / p["sigma"]) - (p.log("sigma") + LOG_ROOT_TWO_PI) - log_y
+
+    def mean(self, p: Values) -> Array:
+        return np.exp(p["mu"] + p["sigma"] ** 2 / 2)
+
+    def draw(self, rng: np.random.Generator, p: Values) -> Array:
+        return np.maximum(np.exp(p["mu"] + p["sigma"] * rng.standard_normal(p.shape)), TINY)
+
+    def log_cdf(self, y: Array, p: Values) -> Array:
+        return special.log_ndtr(_z(y, p))
+
+    def log_survival(self, y: Array, p: Values) -> Array:
+        return special.log_ndtr(-_z(y, p))
+
+    def partial_mean(self, y: Array, p: Values) -> Array:
+        return self.mean(p) * special.ndtr(p["sigma"] - _z(y, p))
+
+    def stan_density(self, p: StanValues) -> list[Term]:
+        # The logarithm of data is taken once, which halves the cost of Stan's own.
+        normal = Term(lambda p: p.density("normal", p["mu"], p["sigma"], of=f"log({p['y']})"))
+        return [normal, *p.constants(LOG_JACOBIAN)]
+
+    def stan_cdf(self, y: str, p: StanValues) -> str:
+        return f"normal_lcdf(log({y}) | {p['mu']}, {p['sigma']})"
+
+    def stan_survival(self, y: str, p: StanValues) -> str:
+        return f"normal_lcdf({p['mu']} | log({y}), {p['sigma']})"

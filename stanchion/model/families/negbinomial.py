@@ -1,0 +1,94 @@
+"""Counts with mean mu and variance mu + mu^2 / shape."""
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.model.distributions import Prior
+from stanchion.model.families.base import Values
+from stanchion.model.families.counts import COUNT_MEAN, CountFamily, draw_poisson
+from stanchion.model.families.gamma import SHAPE, draw_gamma
+from stanchion.model.families.scales import (
+    Scale,
+    concentration,
+    positive_mean,
+    squared_variation,
+)
+from stanchion.model.families.special import special
+from stanchion.model.families.stan import StanValues, Term, log_sum
+from stanchion.model.links import (
+    LOG,
+)
+from stanchion.model.response import Response
+
+# In the shape, the gradient of Stan's incomplete beta function can take 0.1 s and be wrong, so short tails are summed.
+LONGEST_SUM = 1000
+
+
+def _chance(p: Values) -> Array:
+    """mu / (mu + shape)"""
+    return special.expit(p.log("mu") - p.log("shape"))
+
+
+def _more_than(k: Array, shape: Array, p: Values) -> Array:
+    return np.where(k < 0, 1.0, special.betainc(np.floor(k) + 1, shape, _chance(p)))
+
+
+def _stan_log_odds(p: StanValues) -> str:
+    return f"({p.log('mu')} - {p.log('shape')})"
+
+
+class NegativeBinomial(CountFamily):
+    name = "negbinomial"
+    parameters = (COUNT_MEAN, SHAPE)
+
+    def scales(self, response: Response) -> dict[str, Scale]:
+        mu = positive_mean(response.y)
+        excess = max(squared_variation(response.y) - 1 / mu.centre, 0.05 / max(mu.centre, 1))
+        return {"mu": mu, "shape": concentration(1 / excess, Prior("inv_gamma", (0.4, 0.3)))}
+
+    def log_density(self, y: Array, p: Values) -> Array:
+        shape = p["shape"]
+        # The beta function keeps its digits at the huge shapes of data that are nearly Poisson.
+        ways = -np.log(y + shape) - special.betaln(shape, y + 1)
+        log_chance = -np.log1p(shape / p["mu"])
+        return ways + np.where(y > 0, y * log_chance, 0) + self.log_zero(p)
+
+    def log_zero(self, p: Values) -> Array:
+        return -p["shape"] * np.log1p(p["mu"] / p["shape"])
+
+    def draw_during(self, rng: np.random.Generator, p: Values, time: Array) -> Array:
+        return draw_poisson(rng, draw_gamma(rng, p["mu"] * time, p["shape"] * time))
+
+    def draw_step(self, rng: np.random.Generator, p: Values) -> Array:
+        return rng.logseries(np.fmin(_chance(p), np.nextafter(1, 0)), p.shape).astype(float)
+
+    def log_cdf(self, y: Array, p: Values) -> Array:
+        return np.where(y < 0, -np.inf, np.log(special.betaincc(np.floor(y) + 1, p["shape"], _chance(p))))
+
+    def log_survival(self, y: Array, p: Values) -> Array:
+        return np.log(_more_than(y, p["shape"], p))
+
+    def partial_mean(self, y: Array, p: Values) -> Array:
+        return p["mu"] * _more_than(y - 1, p["shape"] + 1, p)
+
+    def stan_density(self, p: StanValues) -> list[Term]:
+        # Written out with lgamma it is a fifth quicker, but loses every digit at huge shapes.
+        if p.link("mu") is LOG:
+            return [Term(lambda p: p.density("neg_binomial_2_log", p.log("mu"), p["shape"]))]
+        return [Term(lambda p: p.density("neg_binomial_2", p["mu"], p["shape"]))]
+
+    def stan_zero(self, p: StanValues) -> str:
+        return f"(-{p['shape']} .* log1p_exp({_stan_log_odds(p)}))"
+
+    def stan_cdf(self, y: str, p: StanValues) -> str:
+        whole = f"beta_lcdf(inv_logit(-{_stan_log_odds(p)}) | {p['shape']}, {y} + 1)"
+        return f"({y} > {LONGEST_SUM} ? {whole} : {self._stan_sum(y, p)})"
+
+    def stan_survival(self, y: str, p: StanValues) -> str:
+        whole, cdf = f"beta_lcdf(inv_logit({_stan_log_odds(p)}) | {y} + 1, {p['shape']})", self._stan_sum(y, p)
+        return f"({y} > {LONGEST_SUM} ? {whole} : ({cdf} > -1e-6 ? {whole} : log1m_exp({cdf})))"
+
+    def _stan_sum(self, y: str, p: StanValues) -> str:
+        shape, log_chance = p["shape"], f"log_inv_logit({_stan_log_odds(p)})"
+        ways = log_sum("0", y, lambda k: f"{k} * {log_chance} - log({k} + {shape}) - lbeta({shape}, {k} + 1)")
+        return f"({ways} + {self.stan_zero(p)})"

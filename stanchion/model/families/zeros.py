@@ -1,0 +1,127 @@
+"""Families that give a share of the rows an exact 0, and take the rest from another family."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.model.distributions import Prior
+from stanchion.model.families.base import Family, Parameter, Values
+from stanchion.model.families.counts import CountFamily
+from stanchion.model.families.scales import (
+    Scale,
+    probability,
+)
+from stanchion.model.families.stan import NONZERO, ZERO, StanValues, Term
+from stanchion.model.families.support import COUNTS, NON_NEGATIVE
+from stanchion.model.links import (
+    IDENTITY,
+    LOGIT,
+    Link,
+    log1m_exp,
+)
+from stanchion.model.response import Response
+
+ZI = Parameter("zi", (LOGIT, IDENTITY), lower=0, upper=1)
+HU = replace(ZI, name="hu")
+
+
+class _WithZeros[Base: Family](Family):
+    """Above 0, the density is the base family's times a weight. The last parameter is the share of extra zeros."""
+
+    base_family: type[Base]
+
+    def __init__(self, link: Link, categories: tuple[str, ...] = ()) -> None:
+        super().__init__(link, categories)
+        self.base = self.base_family(link)
+        self.share = self.parameters[-1].name
+
+    def log_weight(self, p: Values) -> Array:
+        return p.log1m(self.share)
+
+    def stan_weight(self, p: StanValues) -> str:
+        return p.log1m(self.share)
+
+    def log_zero(self, p: Values) -> Array:
+        return p.log(self.share)
+
+    def stan_zero(self, p: StanValues) -> str:
+        return p.log(self.share)
+
+    def draw_rest(self, rng: np.random.Generator, p: Values) -> Array:
+        return self.base.draw(rng, p)
+
+    def extra_zeros(self, zeros: int, rows: int, base: dict[str, Scale]) -> float:
+        """About how many of the zeros the base family does not account for."""
+        return zeros
+
+    def scales(self, response: Response) -> dict[str, Scale]:
+        positive = response.y[response.y > 0]
+        base = self.base.scales(Response(positive if len(positive) else np.ones(1)))
+        extra = self.extra_zeros(len(response.y) - len(positive), len(response.y), base)
+        return {**base, self.share: probability(extra, len(response.y), Prior("beta", (1, 1)))}
+
+    def log_density(self, y: Array, p: Values) -> Array:
+        return np.where(y == 0, self.log_zero(p), self.log_weight(p) + self.base.log_density(np.where(y == 0, 1, y), p))
+
+    def mean(self, p: Values) -> Array:
+        return np.exp(self.log_weight(p)) * self.base.mean(p)
+
+    def draw(self, rng: np.random.Generator, p: Values) -> Array:
+        return np.where(rng.random(p.shape) < p[self.share], 0.0, self.draw_rest(rng, p))
+
+    def log_cdf(self, y: Array, p: Values) -> Array:
+        return log1m_exp(self.log_survival(y, p))
+
+    def log_survival(self, y: Array, p: Values) -> Array:
+        return np.where(y < 0, 0.0, np.minimum(self.log_weight(p) + self.base.log_survival(y, p), 0))
+
+    def partial_mean(self, y: Array, p: Values) -> Array:
+        return np.exp(self.log_weight(p)) * self.base.partial_mean(y, p)
+
+    def stan_density(self, p: StanValues) -> list[Term]:
+        positive = [replace(term, rows=NONZERO) for term in (Term(self.stan_weight), *self.base.stan_density(p))]
+        return [Term(self.stan_zero, ZERO), *positive, *self.stan_checks(p, *(each.name for each in self.parameters))]
+
+    def stan_cdf(self, y: str, p: StanValues) -> str:
+        return f"log1m_exp({self.stan_survival(y, p)})"
+
+    def stan_survival(self, y: str, p: StanValues) -> str:
+        return f"({y} > 0 ? {self.stan_weight(p)} + {self.base.stan_survival(y, p)} : log1m_exp({self.stan_zero(p)}))"
+
+
+class Hurdle(_WithZeros[Family]):
+    """0 with probability hu, and otherwise a draw from a positive family."""
+
+    support = NON_NEGATIVE
+
+
+class CountHurdle(_WithZeros[CountFamily]):
+    """0 with probability hu, and otherwise a count that is given not to be 0."""
+
+    support = COUNTS
+
+    def log_weight(self, p: Values) -> Array:
+        return p.log1m("hu") - log1m_exp(self.base.log_zero(p))
+
+    def stan_weight(self, p: StanValues) -> str:
+        return f"{p.log1m('hu')} - log1m_exp({self.base.stan_zero(p)})"
+
+    def draw_rest(self, rng: np.random.Generator, p: Values) -> Array:
+        return self.base.draw_positive(rng, p)
+
+
+class ZeroInflated(_WithZeros[CountFamily]):
+    """0 with probability zi, and otherwise a count, which may be 0 too."""
+
+    support = COUNTS
+
+    def log_zero(self, p: Values) -> Array:
+        return np.logaddexp(p.log("zi"), p.log1m("zi") + self.base.log_zero(p))
+
+    def stan_zero(self, p: StanValues) -> str:
+        return f"log_sum_exp({p.log('zi')}, {p.log1m('zi')} + {self.base.stan_zero(p)})"
+
+    def extra_zeros(self, zeros: int, rows: int, base: dict[str, Scale]) -> float:
+        log_zero = self.base.log_zero(Values({name: np.array(scale.centre) for name, scale in base.items()}, {}))
+        return max(zeros - (rows - zeros) / float(np.expm1(np.minimum(-log_zero, 50))), zeros / 10)
