@@ -1,0 +1,87 @@
+"""The sides of a model's formulas: the response with its addition terms, and a right side for each parameter."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from stanchion.formula.parse import parse
+from stanchion.formula.syntax import Binary, Call, Name, Node, Sum, Unary, unbracketed
+from stanchion.wording import quote, suggest
+
+ADDITIONS = ("trials", "weights", "se", "cens", "trunc")
+
+# What brms has and we lack, with what to do instead.
+_SMOOTH = "For a smooth curve, use a spline with fixed knots: `ns(x, df = 4)` or `bs(x, df = 5)`."
+_LEVELS = "Declare the levels, their order and their contrasts in the request's `factors`."
+_LACKING = {
+    **dict.fromkeys(("s", "t2", "te", "ti", "gp"), _SMOOTH),
+    **dict.fromkeys(("relevel", "ordered", "as.ordered", "C"), _LEVELS),
+    **dict.fromkeys(("mvbind", "mvbf"), "Fit each response on its own."),
+    **dict.fromkeys(("bf", "brmsformula", "lf"), 'Send a list of formulas: ["y ~ x", "sigma ~ x"].'),
+    **dict.fromkeys(("as.numeric", "as.integer"), "`I(x + 0)` reads a column as numbers."),
+    "mo": "`factor(x)` gives each level an effect, without their order.",
+    "gr": "For a plain group term, write `(1 | g)`, or `(1 |ID| g)` to correlate it across formulas.",
+    "rate": "With a log link, add `offset(log(exposure))` to the right side.",
+    "Surv": "Write `time | cens(censored) ~ ...`, where `censored` is 1 for a time that is censored on the right.",
+    "interaction": "Write `a:b`.",
+    **dict.fromkeys(("me", "mi", "cs", "mm", "mmc", "nlf", "thres", "cat", "dec", "subset", "index"), ""),
+    **dict.fromkeys(("ar", "ma", "arma", "cosy", "unstr", "car", "sar", "fcor", "vreal", "vint"), ""),
+}
+
+
+@dataclass(frozen=True)
+class Formulas:
+    response: Node
+    additions: Mapping[str, Call]
+    right: Node
+    others: Mapping[Name, Node]  # the right side of each later formula, by its parameter
+
+
+def read_formulas(texts: Sequence[str]) -> Formulas:
+    (left, right), *rest = map(_sides, texts)
+    additions: dict[str, Call] = {}
+    if isinstance(left, Binary) and left.operator == "|":
+        left, additions = left.left, _additions(left.right)
+    others: dict[Name, Node] = {}
+    for name, side in rest:
+        if not isinstance(name, Name):
+            raise name.place.error("Only the first formula has a response. A later one names a parameter: `sigma ~ x`.")
+        if name in others:
+            raise name.place.error(f"{quote(name.name)} has two formulas. Join their terms in one.")
+        others[name] = side
+    return Formulas(unbracketed(left), additions, right, others)
+
+
+def _sides(text: str) -> tuple[Node, Node]:
+    node = unbracketed(parse(text))
+    for call in node.walk():
+        if isinstance(call, Call) and call.function in _LACKING:
+            message = f"`{call.function}()` is not supported. {_LACKING[call.function]}"
+            raise call.place.error(message.strip(), code="unsupported")
+    match node:
+        case Binary("~", Binary("~", dpar, response), right):
+            working = f'["{response} ~ {right}", "{dpar} ~ {right}"]'
+            raise node.place.error(f"A formula has one `~`. Send a list, the response's first: {working}.")
+        case Binary("~", left, right) if not isinstance(left, Unary) or left.operator != "~":
+            return left, right
+        case Binary("=", left, right):
+            raise node.place.error(
+                f"A formula has `~` between its sides: {quote(f'{left} ~ {right}')}. "
+                "To fix a parameter at a value, give it the prior `constant(value)`."
+            )
+    raise node.place.error("A formula needs a response, `~` and terms, as in `y ~ x + (1 | g)`.")
+
+
+def _additions(node: Node) -> dict[str, Call]:
+    additions: dict[str, Call] = {}
+    for call in node.operands if isinstance(node, Sum) and "-" not in node.signs else [node]:
+        if not isinstance(call, Call):
+            raise call.place.error(
+                "After the response's `|` come addition terms, joined by `+`: `y | trials(n) + weights(w) ~ x`."
+            )
+        name = call.function.removeprefix("resp_")
+        if name not in ADDITIONS:
+            raise call.place.error(f"There is no addition term {quote(name)}. {suggest(name, ADDITIONS, 'terms')}")
+        if name in additions:
+            raise call.place.error(f"`{name}()` is given twice.")
+        additions[name] = call
+    return additions
