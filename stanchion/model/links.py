@@ -34,6 +34,13 @@ class Link:
     lower: float = 0  # the range of the inverse
     upper: float = np.inf
     unitless: bool = True
+    latent_variance: float = np.nan  # of the distribution whose cdf is the inverse, where it has one
+
+    def slope(self, value: Array) -> Array:
+        """The derivative of the linear predictor in the parameter."""
+        step = 1e-6 * np.minimum(np.where(value == 0, 1, np.abs(value)), self.upper - value)
+        result: Array = (self.apply(value + step) - self.apply(value - step)) / (2 * step)
+        return result
 
 
 def log1m_exp(x: Array) -> Array:
@@ -58,7 +65,7 @@ def _probit_approx(x: Array) -> Array:
     return result
 
 
-def _through_logit(name: str, apply: Function, logit: Form) -> Link:
+def _through_logit(name: str, apply: Function, logit: Form, latent_variance: float = np.nan) -> Link:
     """A link for probabilities, from their logit as a function of the linear predictor."""
     return Link(
         name,
@@ -67,6 +74,7 @@ def _through_logit(name: str, apply: Function, logit: Form) -> Link:
         log=Form(lambda eta: log_expit(logit.numpy(eta)), f"log_inv_logit({logit.stan})"),
         log1m=Form(lambda eta: log_expit(-logit.numpy(eta)), f"log1m_inv_logit({logit.stan})"),
         upper=1,
+        latent_variance=latent_variance,
     )
 
 
@@ -95,7 +103,7 @@ SQUAREPLUS = Link(
     Form(lambda eta: np.exp(np.arcsinh(eta / 2)), "exp(asinh(0.5 * {0}))"),
     unitless=False,
 )
-LOGIT = _through_logit("logit", special.logit, Form(np.asarray, "{0}"))
+LOGIT = _through_logit("logit", special.logit, Form(np.asarray, "{0}"), np.pi**2 / 3)
 PROBIT = Link(
     "probit",
     special.ndtri,
@@ -104,9 +112,10 @@ PROBIT = Link(
     log=Form(special.log_ndtr, "log(0.5 * erfc(-sqrt(0.5) * {0}))"),
     log1m=Form(lambda eta: special.log_ndtr(-eta), "log(0.5 * erfc(sqrt(0.5) * {0}))"),
     upper=1,
+    latent_variance=1,
 )
 PROBIT_APPROX = _through_logit(
-    "probit_approx", _probit_approx, Form(_phi_approx_logit, "{0} .* (0.07056 * square({0}) + 1.5976)")
+    "probit_approx", _probit_approx, Form(_phi_approx_logit, "{0} .* (0.07056 * square({0}) + 1.5976)"), 1
 )
 CLOGLOG = Link(
     "cloglog",
@@ -115,6 +124,7 @@ CLOGLOG = Link(
     log=Form(lambda eta: np.log(-np.expm1(-np.exp(eta))), "log1m_exp(-exp({0}))"),
     log1m=Form(lambda eta: -np.exp(eta), "(-exp({0}))"),
     upper=1,
+    latent_variance=np.pi**2 / 6,
 )
 CAUCHIT = Link(
     "cauchit",

@@ -8,12 +8,12 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from stanchion.arrays import Array
+from stanchion.arrays import Array, Mask
 from stanchion.model.distributions import Prior
 from stanchion.model.families.scales import Scale
 from stanchion.model.families.stan import StanValues, Term
 from stanchion.model.families.support import Support
-from stanchion.model.links import IDENTITY, Link
+from stanchion.model.links import IDENTITY, LOG, Link
 from stanchion.model.response import Response
 
 TINY = 1e-300  # stands in for a positive number that has rounded to 0
@@ -127,6 +127,19 @@ class Family(ABC):
     @abstractmethod
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         """A response for each element of `p.shape`, from parameters that are all within their ranges."""
+
+    def variance(self, p: Values) -> Array:
+        raise NotImplementedError
+
+    def residual_variance(self, p: Values) -> Array:
+        """Of a response about its linear predictor, on the link scale (Nakagawa, Johnson and Schielzeth 2017)."""
+        if self.link is LOG:
+            return np.log1p(self.variance(p) / p["mu"] ** 2)
+        return self.variance(p) * self.link.slope(p["mu"]) ** 2
+
+    def is_mass(self, y: Array) -> Mask:
+        """Where `log_density` is the log of a probability, and not of a density."""
+        return np.full(y.shape, self.support.discrete)
 
     def log_cdf(self, y: Array, p: Values) -> Array:
         """log P(Y <= y), for any y."""

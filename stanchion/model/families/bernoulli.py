@@ -11,6 +11,14 @@ from stanchion.model.links import LOGIT, PROBABILITY_LINKS
 from stanchion.model.response import Response
 
 
+def trial_variance(p: Values) -> Array:
+    """Of one trial on the link scale: the latent variable's, or by the delta method for a link that is no cdf."""
+    link = p.link("mu")
+    if link.upper == 1:
+        return np.full(p.shape, link.latent_variance)
+    return p["mu"] * (1 - p["mu"]) * link.slope(p["mu"]) ** 2
+
+
 class Bernoulli(Family):
     name = "bernoulli"
     support = COUNTS
@@ -27,10 +35,13 @@ class Bernoulli(Family):
     def mean(self, p: Values) -> Array:
         return p["mu"]
 
+    def residual_variance(self, p: Values) -> Array:
+        return trial_variance(p)
+
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return (rng.random(p.shape) < p["mu"]).astype(float)
 
     def stan_density(self, p: StanValues) -> list[Term]:
         if p.link("mu") is LOGIT:
-            return [Term(lambda p: p.density("bernoulli_logit", p.linear["mu"]))]
+            return [Term(lambda p: p.linear_density("bernoulli_logit"))]
         return [Term(lambda p: p.log1m("mu"), ZERO), Term(lambda p: p.log("mu"), NONZERO), *self.stan_checks(p, "mu")]

@@ -50,10 +50,14 @@ class Beta(Family):
 
     def log_density(self, y: Array, p: Values) -> Array:
         a, b = shapes(p)
-        return (a - 1) * np.log(y) + (b - 1) * np.log1p(-y) - special.betaln(a, b)
+        result: Array = (a - 1) * np.log(y) + (b - 1) * np.log1p(-y) - special.betaln(a, b)
+        return result
 
     def mean(self, p: Values) -> Array:
         return p["mu"]
+
+    def variance(self, p: Values) -> Array:
+        return p["mu"] * (1 - p["mu"]) / (1 + p["phi"])
 
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return draw_beta(rng, p)

@@ -6,7 +6,8 @@ import numpy as np
 
 from stanchion.arrays import Array, Mask
 from stanchion.model.families.base import Family, Parameter, Values
-from stanchion.model.families.beta import PHI, draw_beta, shapes, stan_shapes
+from stanchion.model.families.bernoulli import trial_variance
+from stanchion.model.families.beta import PHI, Beta, draw_beta, shapes, stan_shapes
 from stanchion.model.families.binomial import log_choose, success_rate
 from stanchion.model.families.scales import (
     Scale,
@@ -39,8 +40,8 @@ class BetaBinomial(Family):
         assert response.trials is not None
         mu, n = success_rate(response), response.trials
         # A row's variance is n mu (1 - mu) (1 + (n - 1) rho), with rho = 1 / (1 + phi).
-        excess = np.sum(np.square(response.y - n * mu.centre)) / (mu.centre * (1 - mu.centre)) - n.sum()
-        rho = float(np.clip(excess / np.maximum(np.sum(n * (n - 1)), 1), 0.02, 0.8))
+        excess = float(np.sum(np.square(response.y - n * mu.centre) / (mu.centre * (1 - mu.centre)) - n))
+        rho = float(np.clip(excess / max(float(np.sum(n * (n - 1))), 1), 0.02, 0.8))
         return {"mu": mu, "phi": concentration(1 / rho - 1)}
 
     def log_density(self, y: Array, p: Values) -> Array:
@@ -49,6 +50,9 @@ class BetaBinomial(Family):
 
     def mean(self, p: Values) -> Array:
         return p["trials"] * p["mu"]
+
+    def residual_variance(self, p: Values) -> Array:
+        return trial_variance(p) + Beta(self.link).residual_variance(p)
 
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return rng.binomial(p["trials"].astype(int), draw_beta(rng, p)).astype(float)

@@ -4,6 +4,7 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.families.base import Family, Parameter, Values
+from stanchion.model.families.bernoulli import trial_variance
 from stanchion.model.families.scales import Scale, probability
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import NONZERO, Rows, StanValues, Term
@@ -38,10 +39,16 @@ class Binomial(Family):
 
     def log_density(self, y: Array, p: Values) -> Array:
         n = p["trials"]
-        return log_choose(n, y) + np.where(y > 0, y * p.log("mu"), 0) + np.where(y < n, (n - y) * p.log1m("mu"), 0)
+        result: Array = (
+            log_choose(n, y) + np.where(y > 0, y * p.log("mu"), 0) + np.where(y < n, (n - y) * p.log1m("mu"), 0)
+        )
+        return result
 
     def mean(self, p: Values) -> Array:
         return p["trials"] * p["mu"]
+
+    def residual_variance(self, p: Values) -> Array:
+        return trial_variance(p)
 
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return rng.binomial(p["trials"].astype(int), p["mu"], p.shape).astype(float)

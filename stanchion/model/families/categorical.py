@@ -39,10 +39,14 @@ class Categorical(CategoryFamily):
     def log_density(self, y: Array, p: Values) -> Array:
         odds = self._log_odds(p)
         top = np.max(odds, axis=0)
-        return pick(y, odds) - top - np.log(sum(np.exp(each - top) for each in odds))
+        result: Array = pick(y, odds) - top - np.log(sum(np.exp(each - top) for each in odds))
+        return result
 
     def mean(self, p: Values) -> Array:
         return special.softmax(np.stack(self._log_odds(p), axis=-1), axis=-1)
+
+    def residual_variance(self, p: Values) -> Array:
+        return np.full(p.shape, self.link.latent_variance)
 
     def _log_odds(self, p: Values) -> list[Array]:
         return [np.zeros(p.shape), *(np.broadcast_to(p[mu.name], p.shape) for mu in self.parameters)]

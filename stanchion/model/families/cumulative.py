@@ -53,11 +53,15 @@ class Cumulative(CategoryFamily):
         cdf = Values({"a": a, "b": b}, {"a": self.link, "b": self.link})
         outer = np.where(y < last, cdf.log("b"), 0) + np.where(y > 0, cdf.log1m("a"), 0)
         inner = np.where((y > 0) & (y < last), cdf.log("a") + cdf.log1m("b"), -np.inf)
-        return outer + np.log(-np.expm1(inner - outer))
+        result: Array = outer + np.log(-np.expm1(inner - outer))
+        return result
 
     def mean(self, p: Values) -> Array:
         cdf = [self.link.inverse.numpy(p["disc"] * (p[name] - p["mu"])) for name in self.thresholds]
         return np.diff(np.stack(np.broadcast_arrays(*cdf), axis=-1), prepend=0, append=1)
+
+    def residual_variance(self, p: Values) -> Array:
+        return self.link.latent_variance / p["disc"] ** 2
 
     def stan_density(self, p: StanValues) -> list[Term]:
         terms = [Term(partial(self._stan_category, k), category_rows(k)) for k in range(len(self.categories))]

@@ -56,6 +56,9 @@ class ExGaussian(Family):
     def mean(self, p: Values) -> Array:
         return p["mu"]
 
+    def variance(self, p: Values) -> Array:
+        return p["sigma"] ** 2 + p["beta"] ** 2
+
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return p["mu"] + p["sigma"] * rng.standard_normal(p.shape) + p["beta"] * (rng.standard_exponential(p.shape) - 1)
 
@@ -71,7 +74,8 @@ class ExGaussian(Family):
     def partial_mean(self, y: Array, p: Values) -> Array:
         z, log_c = _parts(y, p)
         normal = p["mu"] * special.ndtr(-z) + p["sigma"] * np.exp(-(z**2) / 2 - LOG_ROOT_TWO_PI)
-        return normal + (y + p["beta"]) * np.exp(log_c)
+        result: Array = normal + (y + p["beta"]) * np.exp(log_c)
+        return result
 
     def stan_density(self, p: StanValues) -> list[Term]:
         # Stan's exp_mod_normal is -inf once beta is under sigma / 37, which cuts off data that are nearly normal.

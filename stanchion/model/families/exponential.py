@@ -32,6 +32,9 @@ class Exponential(Family):
     def mean(self, p: Values) -> Array:
         return p["mu"]
 
+    def variance(self, p: Values) -> Array:
+        return p["mu"] ** 2
+
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return np.maximum(p["mu"] * rng.standard_exponential(p.shape), TINY)
 

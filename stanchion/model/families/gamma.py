@@ -49,6 +49,9 @@ class Gamma(Family):
     def mean(self, p: Values) -> Array:
         return p["mu"]
 
+    def variance(self, p: Values) -> Array:
+        return p["mu"] ** 2 / p["shape"]
+
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return np.maximum(draw_gamma(rng, np.broadcast_to(p["mu"], p.shape), p["shape"]), TINY)
 

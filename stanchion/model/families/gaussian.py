@@ -41,6 +41,9 @@ class Gaussian(Family):
     def mean(self, p: Values) -> Array:
         return p["mu"]
 
+    def variance(self, p: Values) -> Array:
+        return total_sd(p) ** 2
+
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return p["mu"] + total_sd(p) * rng.standard_normal(p.shape)
 
@@ -51,7 +54,8 @@ class Gaussian(Family):
         return special.log_ndtr((p["mu"] - y) / total_sd(p))
 
     def partial_mean(self, y: Array, p: Values) -> Array:
-        return p["mu"] * np.exp(self.log_survival(y, p)) + total_sd(p) ** 2 * np.exp(self.log_density(y, p))
+        result: Array = p["mu"] * np.exp(self.log_survival(y, p)) + total_sd(p) ** 2 * np.exp(self.log_density(y, p))
+        return result
 
     def stan_density(self, p: StanValues) -> list[Term]:
         checks = self.stan_checks(p, "sigma") if "se" in p else []

@@ -48,16 +48,21 @@ class InverseGaussian(Family):
 
     def log_density(self, y: Array, p: Values) -> Array:
         misfit = p["shape"] * np.square(y / p["mu"] - 1) / y
-        return (p.log("shape") - misfit) / 2 - (1.5 * np.log(y) + LOG_ROOT_TWO_PI)
+        result: Array = (p.log("shape") - misfit) / 2 - (1.5 * np.log(y) + LOG_ROOT_TWO_PI)
+        return result
 
     def mean(self, p: Values) -> Array:
         return p["mu"]
+
+    def variance(self, p: Values) -> Array:
+        return p["mu"] ** 3 / p["shape"]
 
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         # Michael, Schucany and Haas (1976), arranged so that a small shape cancels no digits.
         w = np.square(rng.standard_normal(p.shape)) * p["mu"] / (2 * p["shape"])
         ratio = 1 + w + np.sqrt(w) * np.sqrt(w + 2)
-        return np.fmax(p["mu"] * np.where(rng.random(p.shape) * (1 + ratio) < 1, ratio, 1 / ratio), TINY)
+        result: Array = np.fmax(p["mu"] * np.where(rng.random(p.shape) * (1 + ratio) < 1, ratio, 1 / ratio), TINY)
+        return result
 
     def log_cdf(self, y: Array, p: Values) -> Array:
         z, log_c = _parts(y, p)
@@ -70,7 +75,8 @@ class InverseGaussian(Family):
 
     def partial_mean(self, y: Array, p: Values) -> Array:
         z, log_c = _parts(y, p)
-        return p["mu"] * (special.ndtr(-z) + np.exp(log_c))
+        result: Array = p["mu"] * (special.ndtr(-z) + np.exp(log_c))
+        return result
 
     def stan_density(self, p: StanValues) -> list[Term]:
         return [

@@ -41,6 +41,9 @@ class Lognormal(Family):
     def mean(self, p: Values) -> Array:
         return np.exp(p["mu"] + p["sigma"] ** 2 / 2)
 
+    def residual_variance(self, p: Values) -> Array:
+        return np.square(p["sigma"] * self.link.slope(p["mu"]))
+
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return np.maximum(np.exp(p["mu"] + p["sigma"] * rng.standard_normal(p.shape)), TINY)
 

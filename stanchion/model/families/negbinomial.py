@@ -51,10 +51,14 @@ class NegativeBinomial(CountFamily):
         # The beta function keeps its digits at the huge shapes of data that are nearly Poisson.
         ways = -np.log(y + shape) - special.betaln(shape, y + 1)
         log_chance = -np.log1p(shape / p["mu"])
-        return ways + np.where(y > 0, y * log_chance, 0) + self.log_zero(p)
+        result: Array = ways + np.where(y > 0, y * log_chance, 0) + self.log_zero(p)
+        return result
 
     def log_zero(self, p: Values) -> Array:
         return -p["shape"] * np.log1p(p["mu"] / p["shape"])
+
+    def variance(self, p: Values) -> Array:
+        return p["mu"] + p["mu"] ** 2 / p["shape"]
 
     def draw_during(self, rng: np.random.Generator, p: Values, time: Array) -> Array:
         return draw_poisson(rng, draw_gamma(rng, p["mu"] * time, p["shape"] * time))
@@ -74,7 +78,7 @@ class NegativeBinomial(CountFamily):
     def stan_density(self, p: StanValues) -> list[Term]:
         # Written out with lgamma it is a fifth quicker, but loses every digit at huge shapes.
         if p.link("mu") is LOG:
-            return [Term(lambda p: p.density("neg_binomial_2_log", p.log("mu"), p["shape"]))]
+            return [Term(lambda p: p.linear_density("neg_binomial_2_log", p["shape"]))]
         return [Term(lambda p: p.density("neg_binomial_2", p["mu"], p["shape"]))]
 
     def stan_zero(self, p: StanValues) -> str:

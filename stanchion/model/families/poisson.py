@@ -31,6 +31,9 @@ class Poisson(CountFamily):
     def log_zero(self, p: Values) -> Array:
         return -p["mu"]
 
+    def variance(self, p: Values) -> Array:
+        return p["mu"]
+
     def draw_during(self, rng: np.random.Generator, p: Values, time: Array) -> Array:
         return draw_poisson(rng, p["mu"] * time)
 
@@ -45,7 +48,7 @@ class Poisson(CountFamily):
 
     def stan_density(self, p: StanValues) -> list[Term]:
         if p.link("mu") is LOG:
-            return [Term(lambda p: p.density("poisson_log", p.log("mu")))]
+            return [Term(lambda p: p.linear_density("poisson_log"))]
         return [Term(lambda p: p.density("poisson", p["mu"]))]
 
     def stan_zero(self, p: StanValues) -> str:

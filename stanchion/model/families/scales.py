@@ -27,10 +27,10 @@ class Scale:
 
     def on_link(self, link: Link) -> tuple[float, float]:
         """The centre and spread of a linear predictor with this link."""
-        step = 1e-6 * (abs(self.centre) or 1.0)
-        below, centre, above = link.apply(self.centre + step * np.array([-1.0, 0.0, 1.0]))
-        slope = float(f"{abs(above - below) / (2 * step):.6g}")
-        return float(centre), self.width if link.unitless else slope * self.spread
+        centre = np.array(float(self.centre))
+        if link.unitless:
+            return float(link.apply(centre)), self.width
+        return float(link.apply(centre)), float(f"{abs(link.slope(centre)):.6g}") * self.spread
 
     def slope_width(self, link: Link) -> float:
         """The default prior's sd for the effect of one sd of a column."""

@@ -55,6 +55,9 @@ class ShiftedLognormal(Family):
     def mean(self, p: Values) -> Array:
         return p["ndt"] + self.unshifted.mean(p)
 
+    def residual_variance(self, p: Values) -> Array:
+        return self.unshifted.residual_variance(p)
+
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return p["ndt"] + self.unshifted.draw(rng, p)
 
@@ -65,7 +68,8 @@ class ShiftedLognormal(Family):
         return self.unshifted.log_survival(y - p["ndt"], p)
 
     def partial_mean(self, y: Array, p: Values) -> Array:
-        return p["ndt"] * np.exp(self.log_survival(y, p)) + self.unshifted.partial_mean(y - p["ndt"], p)
+        result: Array = p["ndt"] * np.exp(self.log_survival(y, p)) + self.unshifted.partial_mean(y - p["ndt"], p)
+        return result
 
     def stan_density(self, p: StanValues) -> list[Term]:
         return [

@@ -18,6 +18,8 @@ class StanValues:
     linear: Mapping[str, str]
     links: Mapping[str, Link]
     suffix: str  # _lpdf, _lpmf, or their forms that drop constants
+    # Where a term covers all rows at once: mu's predictor as the arguments `X, alpha, beta` of a fused likelihood.
+    regression: str | None = None
 
     def __contains__(self, name: str) -> bool:
         return name in self.linear
@@ -39,6 +41,12 @@ class StanValues:
     def density(self, distribution: str, *arguments: str, of: str | None = None) -> str:
         """A call of one of Stan's distributions, at the response unless `of` is given."""
         return f"{distribution}{self.suffix}({of or self['y']} | {', '.join(arguments)})"
+
+    def linear_density(self, distribution: str, *others: str) -> str:
+        """A call of a distribution that takes mu's linear predictor, in its fused form where that can be used."""
+        if self.regression:
+            return self.density(f"{distribution}_glm", self.regression, *others)
+        return self.density(distribution, self.linear["mu"], *others)
 
     def constants(self, *terms: "Term") -> list["Term"]:
         """Terms that no parameter affects, which only a normalised density needs."""

@@ -35,10 +35,14 @@ class Student(Family):
     def log_density(self, y: Array, p: Values) -> Array:
         nu, sd = p["nu"], total_sd(p)
         constant = np.log(sd * np.sqrt(nu)) + special.betaln(nu / 2, 0.5)
-        return -(nu + 1) / 2 * np.log1p(np.square((y - p["mu"]) / sd) / nu) - constant
+        result: Array = -(nu + 1) / 2 * np.log1p(np.square((y - p["mu"]) / sd) / nu) - constant
+        return result
 
     def mean(self, p: Values) -> Array:
         return p["mu"]
+
+    def variance(self, p: Values) -> Array:
+        return np.where(p["nu"] > 2, total_sd(p) ** 2 * p["nu"] / (p["nu"] - 2), np.inf)
 
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return p["mu"] + total_sd(p) * rng.standard_t(np.fmin(p["nu"], 1 / TINY), p.shape)
@@ -51,7 +55,8 @@ class Student(Family):
 
     def partial_mean(self, y: Array, p: Values) -> Array:
         excess = (p["nu"] * total_sd(p) ** 2 + np.square(y - p["mu"])) / (p["nu"] - 1)
-        return p["mu"] * np.exp(self.log_survival(y, p)) + excess * np.exp(self.log_density(y, p))
+        result: Array = p["mu"] * np.exp(self.log_survival(y, p)) + excess * np.exp(self.log_density(y, p))
+        return result
 
     def stan_density(self, p: StanValues) -> list[Term]:
         checks = self.stan_checks(p, "nu", "sigma") if "se" in p else self.stan_checks(p, "nu")

@@ -45,10 +45,14 @@ class Weibull(Family):
 
     def log_density(self, y: Array, p: Values) -> Array:
         hazard = _log_hazard(y, p)
-        return p.log("shape") - np.log(y) + hazard - np.exp(hazard)
+        result: Array = p.log("shape") - np.log(y) + hazard - np.exp(hazard)
+        return result
 
     def mean(self, p: Values) -> Array:
         return p["mu"]
+
+    def variance(self, p: Values) -> Array:
+        return p["mu"] ** 2 * np.expm1(special.gammaln(1 + 2 / p["shape"]) - 2 * special.gammaln(1 + 1 / p["shape"]))
 
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return np.fmax(np.exp(_log_scale(p) + np.log(rng.standard_exponential(p.shape)) / p["shape"]), TINY)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from stanchion.arrays import Array
+from stanchion.arrays import Array, Mask
 from stanchion.model.distributions import Prior
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.counts import CountFamily
@@ -67,6 +67,9 @@ class _WithZeros[Base: Family](Family):
     def mean(self, p: Values) -> Array:
         return np.exp(self.log_weight(p)) * self.base.mean(p)
 
+    def residual_variance(self, p: Values) -> Array:
+        return self.base.residual_variance(p)
+
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return np.where(rng.random(p.shape) < p[self.share], 0.0, self.draw_rest(rng, p))
 
@@ -94,6 +97,9 @@ class Hurdle(_WithZeros[Family]):
     """0 with probability hu, and otherwise a draw from a positive family."""
 
     support = NON_NEGATIVE
+
+    def is_mass(self, y: Array) -> Mask:
+        return np.equal(y, 0)
 
 
 class CountHurdle(_WithZeros[CountFamily]):
