@@ -1,6 +1,6 @@
 """The distributions that a prior can have, with Stan's names and arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -86,6 +86,11 @@ class Prior:
         lower, upper = self.bounds
         return np.where((x >= lower) & (x <= upper), self._scipy("logpdf", x) - np.log(self.mass), -np.inf)
 
+    def cdf(self, x: Array) -> Array:
+        tail = "sf" if self._in_upper_tail else "cdf"
+        start, end = self._scipy(tail, self.bounds)
+        return np.clip((self._scipy(tail, x) - start) / (end - start), 0, 1)
+
     def quantile(self, probability: Array) -> Array:
         tail, inverse = ("sf", "isf") if self._in_upper_tail else ("cdf", "ppf")
         start, end = self._scipy(tail, self.bounds)
@@ -100,3 +105,13 @@ class Prior:
         distribution = DISTRIBUTIONS[self.distribution]
         result: Array = getattr(distribution.scipy, method)(*x, **distribution.keywords(*self.arguments))
         return result
+
+
+def log_kernels(priors: Sequence[Prior], x: Array) -> Array:
+    """The log densities, before any bounds, of each prior at its own column of x: one SciPy call a distribution."""
+    result = np.empty_like(x)
+    for name in {prior.distribution for prior in priors}:
+        columns = [p for p, prior in enumerate(priors) if prior.distribution == name]
+        keywords = DISTRIBUTIONS[name].keywords(*np.array([priors[p].arguments for p in columns], dtype=float).T)
+        result[..., columns] = DISTRIBUTIONS[name].scipy.logpdf(x[..., columns], **keywords)
+    return result

@@ -1,0 +1,75 @@
+"""Each row's derivatives of the log-likelihood in its linear predictors, by central differences.
+
+A family therefore needs only its log density and its random draws. Shapes are those of `model.system`.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.model.likelihood import log_likelihood, simulate
+from stanchion.model.response import Censoring
+from stanchion.model.system import System
+
+STEP = 1e-4  # of a dpar's spread: near the fourth root of the machine's precision, as suits a second difference
+
+
+def row_log_likelihood(system: System, eta: Array) -> Array:
+    return log_likelihood(system.model.family, system.design.response, system.values(eta))
+
+
+def observed(system: System, eta: Array, *, cross: bool = True) -> tuple[Array, Array, Array]:
+    """The log-likelihood (rows,), the score (dpars, rows) and the observed information (dpars, dpars, rows).
+
+    Without `cross`, the information is left 0 off its diagonal.
+    """
+    return _differences(lambda at: row_log_likelihood(system, at), eta, STEP * system.typical[1], cross)
+
+
+def expected_information(system: System, eta: Array, replicates: int, rng: np.random.Generator) -> Array:
+    """The observed information, averaged over simulated responses and made positive semi-definite in each row."""
+    family, response = system.model.family, system.design.response
+    values = system.values(eta)
+    tiled = {name: np.broadcast_to(x, (replicates, eta.shape[1])) for name, x in values.linear.items()}
+    y = simulate(family, response, replace(values, linear=tiled), rng)
+    if response.censoring is not None:  # a censored row holds less information than a new response would
+        y = np.where(response.censoring == Censoring.NONE, y, response.y)
+    simulated = replace(response, y=y)
+
+    def mean_log_likelihood(at: Array) -> Array:
+        mean: Array = log_likelihood(family, simulated, system.values(at)).mean(axis=0)
+        return mean
+
+    return semi_definite(_differences(mean_log_likelihood, eta, STEP * system.typical[1], cross=True)[2])
+
+
+def semi_definite(W: Array) -> Array:
+    """W itself in rows where it is positive semi-definite; elsewhere its Cholesky factor is clipped to what can be."""
+    D = len(W)
+    L, left = np.zeros_like(W), np.maximum(np.einsum("ddn->dn", W), 0)
+    for j in range(D):
+        L[j, j] = np.sqrt(left[j])
+        for i in range(j + 1, D):
+            entry = (W[i, j] - np.einsum("kn,kn->n", L[i, :j], L[j, :j])) / (L[j, j] + 1e-150)
+            L[i, j] = np.sign(entry) * np.minimum(np.abs(entry), np.sqrt(left[i])) * (L[j, j] > 0)
+            left[i] = np.maximum(left[i] - L[i, j] ** 2, 0)
+    result: Array = np.einsum("ikn,jkn->ijn", L, L)
+    return result
+
+
+@np.errstate(all="ignore")
+def _differences(f: Callable[[Array], Array], eta: Array, h: Array, cross: bool) -> tuple[Array, Array, Array]:
+    """Derivatives are 0 in a row that lies within a step of an impossible value."""
+    steps = np.diag(h)[:, :, None]
+    middle = f(eta)
+    up, down = (np.array([f(eta + sign * step) for step in steps]) for sign in (1, -1))
+    score, bend = (up - down) / (2 * h[:, None]), 2 * middle - up - down
+    information = np.zeros((len(h), *eta.shape))
+    for i in range(len(h)):
+        information[i, i] = bend[i] / h[i] ** 2
+        for j in range(i if cross else 0):
+            both = 2 * middle - f(eta + steps[i] + steps[j]) - f(eta - steps[i] - steps[j])
+            information[i, j] = information[j, i] = (both - bend[i] - bend[j]) / (2 * h[i] * h[j])
+    return middle, np.where(np.isfinite(score), score, 0), np.where(np.isfinite(information), information, 0)

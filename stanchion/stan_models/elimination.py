@@ -1,0 +1,104 @@
+"""Stan statements for the Cholesky factor H = C C' of a chain of nested factors, and for solving with it.
+
+H has one small block a level, so it is factored entry by entry, each entry a vector over the levels. A row of H is a
+grouping and one of its effects. Rows are eliminated finest factor first, and what a level passes to its parent is summed.
+"""
+
+from collections.abc import Mapping
+from importlib.resources import files
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.model.spec import Model
+from stanchion.stan_models.likelihood import levels
+from stanchion.stan_models.nesting import Chain
+from stanchion.stan_models.source import Source
+
+type Row = tuple[int, int]  # grouping and effect, from 0
+type Column = dict[Row, str]  # a Stan vector over levels for each row
+
+
+def label(row: Row) -> str:
+    return f"{row[0] + 1}_{row[1] + 1}"
+
+
+class Elimination:
+    """Each method appends to `lines`, which belong in one scope."""
+
+    def __init__(self, source: Source, model: Model, chain: Chain) -> None:
+        self.source, self.chain = source, chain
+        self.rows = [(g, k) for g in chain.members for k in range(len(model.groupings[g].effects))]
+        self.levels = {g: levels(source, model, g + 1) for g in chain.members}
+        self.lines: list[str] = []
+        self._sizes = {g: len(model.groupings[g].levels) for g in chain.members}
+
+    def factor(self, information: Mapping[tuple[int, int], Array], added: Mapping[tuple[Row, Row], str]) -> str:
+        """Factor H = information + added, and return log det C. `E` is 1 over C's diagonal, and `C` is the rest of C'."""
+        for n, row in enumerate(self.rows):
+            g, k = row
+            for other in self.rows[n:]:
+                M = self.source.data(
+                    f"M_{label(row)}_{label(other)}", information[g, other[0]][:, k, other[1]], self.levels[g]
+                )
+                value = M + (f" + {added[row, other]}" if (row, other) in added else "")
+                value += self._less(n, {above: _C(above, other) for above in self.rows[:n]})
+                if other == row:
+                    self._define(g, f"E_{label(row)}", f"inv_sqrt({value})")
+                else:
+                    self._define(g, _C(row, other), f"({value}) .* E_{label(row)}")
+        products = [" .* ".join(f"E_{label(row)}" for row in self.rows if row[0] == g) for g in self.chain.members]
+        return f"-({' + '.join(f'sum(log({product}))' for product in products)})"
+
+    def forward(self, name: str, right: Column) -> Column:
+        """C^-1 right"""
+        solved: Column = {}
+        for n, row in enumerate(self.rows):
+            value = f"({right[row]}{self._less(n, solved)}) .* E_{label(row)}"
+            solved[row] = self._define(row[0], f"{name}_{label(row)}", value)
+        return solved
+
+    def backward(self, right: Column) -> None:
+        """Set the group effects `r_<grouping>_<effect>`, which the caller has declared, to C'^-1 right."""
+        for n, row in reversed(list(enumerate(self.rows))):
+            known = "".join(f" - {_C(row, a)} .* r_{label(a)}{self._parent(row[0], a[0])}" for a in self.rows[n + 1 :])
+            self.lines.append(f"r_{label(row)} = ({right[row]}{known}) .* E_{label(row)};")
+
+    def declarations(self) -> list[str]:
+        return [f"vector[{self.levels[row[0]]}] r_{label(row)};" for row in self.rows]
+
+    def _define(self, g: int, name: str, value: str) -> str:
+        self.lines.append(f"vector[{self.levels[g]}] {name} = {value};")
+        return name
+
+    def _less(self, n: int, column: Column) -> str:
+        """What the rows before row n have taken from its entry in this column."""
+        row, text = self.rows[n], ""
+        for g in dict.fromkeys(earlier[0] for earlier in self.rows[:n]):
+            products = " + ".join(f"{_C(e, row)} .* {column[e]}" for e in self.rows[:n] if e[0] == g)
+            text += f" - ({products})" if g == row[0] else f" - {self._sum_by_parent(products, g, row[0])}"
+        return text
+
+    def _parent(self, g: int, a: int) -> str:
+        if g == a:
+            return ""
+        return f"[{self.source.data(f'parent_{g + 1}_{a + 1}', self.chain.parents[g, a] + 1, self.levels[g])}]"
+
+    def _sum_by_parent(self, values: str, g: int, a: int) -> str:
+        parent, name = self.chain.parents[g, a], f"{g + 1}_{a + 1}"
+        self.source.function(files(__package__).joinpath("sum_by_parent.stan").read_text().strip())
+        order = self.source.data(f"order_{name}", np.argsort(parent, kind="stable") + 1, self.levels[g])
+        starts = np.r_[0, np.bincount(parent, minlength=self._sizes[a]).cumsum()] + 1
+        return (
+            f"sum_by_parent({values}, {order}, {self.source.data(f'starts_{name}', starts, f'{self.levels[a]} + 1')})"
+        )
+
+
+def _C(row: Row, other: Row) -> str:
+    return f"C_{label(row)}_{label(other)}"
+
+
+def dot(left: Column, right: Column) -> str:
+    if left is right:
+        return " + ".join(f"dot_self({vector})" for vector in left.values())
+    return " + ".join(f"dot_product({left[row]}, {right[row]})" for row in left)

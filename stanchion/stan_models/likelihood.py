@@ -1,0 +1,149 @@
+"""The likelihood in Stan, from `b_<dpar>`, the family's scalars and the group effects `r_<grouping>_<effect>`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from stanchion.arrays import Array, Mask
+from stanchion.model.design import Design
+from stanchion.model.families.stan import StanValues
+from stanchion.model.likelihood import censored_range, truncation
+from stanchion.model.links import LINKS
+from stanchion.model.response import Censoring
+from stanchion.model.spec import Model, Predictor
+from stanchion.model.system import centred
+from stanchion.stan_models.source import Source, mentions, stan_name
+
+type Code = Callable[[StanValues], str]
+
+
+@dataclass(frozen=True)
+class _Linear:
+    """A linear predictor in the two parts that Stan's fused likelihoods take: X b, and the rest."""
+
+    X: str | None
+    b: str
+    rest: list[str]
+
+    @property
+    def whole(self) -> str:
+        return " + ".join([f"{self.X} * {self.b}", *self.rest] if self.X else self.rest)
+
+    @property
+    def regression(self) -> str | None:
+        return f"{self.X}, {' + '.join(self.rest) or '0'}, {self.b}" if self.X else None
+
+
+def add_likelihood(source: Source, model: Model, design: Design) -> None:
+    _Likelihood(source, model, design).write()
+
+
+def levels(source: Source, model: Model, g: int) -> str:
+    """The number of levels of grouping g, counted from 1."""
+    return source.data(f"J_{g}", len(model.groupings[g - 1].levels), note=f"levels of grouping factor {g}")
+
+
+class _Likelihood:
+    def __init__(self, source: Source, model: Model, design: Design) -> None:
+        self.source, self.model, self.design, self.family = source, model, design, model.family
+        source.data("N", design.rows, note="rows")
+        self.linear = {predictor.dpar: self._linear(predictor) for predictor in model.predictors}
+        self.statements: list[str] = []
+        response = design.response
+        self.columns: dict[str, Array] = {}  # what a statement may use of a row; declared if it does
+        self._column("y", response.y, whole=self.family.support.discrete)
+        self._column("y_real", response.y)
+        self._column("trials", response.trials, whole=True)
+        self._column("trials_real", response.trials)
+        self._column("se", response.se)
+        self._column("weights", response.weights)
+
+    def write(self) -> None:
+        response = self.design.response
+        counted = np.full(self.design.rows, True) if response.weights is None else response.weights > 0
+        exact = counted if response.censoring is None else counted & (response.censoring == Censoring.NONE)
+        for term in self.family.stan_density(self._values("")):
+            rows = exact & term.rows.test(response) if term.rows else exact
+            self._term(term.code, term.rows.name if term.rows else "observed", rows)
+        if response.censoring is not None:
+            self._between("censored", counted & ~exact, *censored_range(self.family, response), sign="")
+        self._between("truncated", counted, *truncation(self.family, response), sign="-")
+        code = "\n".join(self.statements)
+        for name, column in self.columns.items():
+            if mentions(code, name):
+                self.source.data(name, column, "N")
+        self.source.add("model", "// likelihood")
+        for dpar, linear in self.linear.items():
+            if mentions(code, eta := f"eta_{stan_name(self.model, dpar)}"):
+                self.source.add("model", f"vector[N] {eta} = {linear.whole};")
+        self.source.add("model", *self.statements)
+
+    def _column(self, name: str, values: Array | None, *, whole: bool = False) -> None:
+        if values is not None:
+            self.columns[name] = values.astype(int if whole else float)
+
+    def _linear(self, predictor: Predictor) -> _Linear:
+        source, name, rest = self.source, stan_name(self.model, predictor.dpar), []
+        for g, grouping in enumerate(self.model.groupings, 1):
+            group = self.design.groups[grouping.name]
+            for k, (effect, z) in enumerate(zip(grouping.effects, group.Z.T, strict=True), 1):
+                if effect.dpar == predictor.dpar:
+                    level = source.data(f"level_{g}", group.index + 1, "N")
+                    slope = "" if (z == 1).all() else f" .* {source.data(f'Z_{g}_{k}', z, 'N')}"
+                    rest.append(f"r_{g}_{k}[{level}]{slope}")
+        if predictor.dpar in self.design.offsets:
+            rest.append(source.data(f"offset_{name}", self.design.offsets[predictor.dpar], "N"))
+        if not predictor.coefficients:
+            return _Linear(None, "", rest or ["rep_vector(0, N)"])
+        note = "" if predictor.means is None else "centred, so an intercept is that at the columns' means"
+        X = source.data(f"X_{name}", centred(predictor, self.design), "N", len(predictor.coefficients), note=note)
+        return _Linear(X, f"b_{name}", rest)
+
+    def _values(self, index: str) -> StanValues:
+        linear = {name: name + index for name in self.columns}
+        linear |= {dpar: f"eta_{stan_name(self.model, dpar)}{index}" for dpar in self.linear}
+        linear |= {scalar.dpar: scalar.dpar for scalar in self.model.scalars}
+        links = {predictor.dpar: LINKS[predictor.link] for predictor in self.model.predictors}
+        regression = self.linear["mu"].regression if "mu" in self.linear and not index else None
+        return StanValues(linear, links, self.source.suffix(discrete=self.family.support.discrete), regression)
+
+    def _term(self, code: Code, name: str, rows: Mask, *, vectorised: bool = True) -> None:
+        """Add an expression to the target for each of these rows."""
+        if not rows.any():
+            return
+        count, positions = "N", ""
+        if not rows.all():
+            count = self.source.data(f"N_{name}", int(rows.sum()))
+            positions = self.source.data(f"rows_{name}", np.flatnonzero(rows) + 1, count)
+        weighted = "weights" in self.columns
+        if weighted or not vectorised:
+            row = code(self._values("[n]"))
+            addend = f"weights[n] * ({row})" if weighted else row
+            self.statements.append(f"for (n in {positions or '1:N'}) target += {addend};")
+            return
+        whole = code(self._values(positions and f"[{positions}]"))
+        varies = mentions(code(self._values("[n]")), "n")
+        self.statements.append(f"target += {whole};" if varies else f"target += {count} * ({whole});")
+
+    def _between(self, name: str, rows: Mask, start: Array, end: Array, sign: str) -> None:
+        """Add or subtract log P(start < Y <= end). A limit that cuts nothing off is infinite."""
+        family, support = self.family, self.family.support
+        start, end = np.broadcast_to(start, rows.shape), np.broadcast_to(end, rows.shape)
+        has_start, has_end = rows & np.isfinite(start), rows & np.isfinite(end)
+        self._column(f"{name}_from", np.where(has_start, start, 0), whole=support.discrete)
+        self._column(f"{name}_to", np.where(has_end, end, 0), whole=support.discrete)
+
+        def below(p: StanValues) -> str:
+            return f"{sign}({family.stan_cdf(p[f'{name}_to'], p)})"
+
+        def above(p: StanValues) -> str:
+            return f"{sign}({family.stan_survival(p[f'{name}_from'], p)})"
+
+        def within(p: StanValues) -> str:
+            cdfs = (family.stan_cdf(p[f"{name}_{side}"], p) for side in ("to", "from"))
+            return f"{sign}log_diff_exp({', '.join(cdfs)})"
+
+        self._term(below, f"{name}_below", has_end & ~has_start, vectorised=family.vectorised_tails)
+        self._term(above, f"{name}_above", has_start & ~has_end, vectorised=family.vectorised_tails)
+        self._term(within, f"{name}_within", has_start & has_end, vectorised=False)

@@ -1,0 +1,192 @@
+"""The pilot: a rough fit by penalised Fisher scoring, from which the sampler's coordinates are made.
+
+Its errors cost speed, never correctness. `theta` is the system's `b`, with any bounded coefficient unconstrained.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.model.coordinates import constrain, log_slope, slope, unconstrain
+from stanchion.model.derivatives import expected_information, observed, row_log_likelihood
+from stanchion.model.distributions import log_kernels
+from stanchion.model.system import System
+from stanchion.stan_models.covariance import Covariance, first_guess, update
+from stanchion.stan_models.nesting import Chain, find_chains
+from stanchion.stan_models.quadratic import Quadratic
+
+MAX_STEPS = 60
+
+
+class PilotFailed(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Pilot:
+    system: System
+    chains: list[Chain]
+    theta: Array
+    u: list[Array]
+    covariances: list[Covariance]
+    quadratic: Quadratic
+
+
+def run_pilot(system: System) -> Pilot:
+    try:
+        with np.errstate(all="ignore"):
+            pilot = _Scoring(system).run()
+    except np.linalg.LinAlgError as error:
+        raise PilotFailed(str(error)) from error
+    if not all(np.isfinite(a).all() for a in (pilot.theta, pilot.quadratic.B, *pilot.u, *pilot.quadratic.precisions)):
+        raise PilotFailed("its estimates are not finite")
+    return pilot
+
+
+def first_theta(system: System) -> tuple[Array, Array]:
+    """A theta at which the rows should have a positive density, and a wide spread for each element."""
+    theta = system.start()
+    spreads = zip(system.X, system.typical[1], strict=True)
+    spread = np.concatenate([wide / np.sqrt(np.mean(X**2, axis=0) + 1e-300) for X, wide in spreads])
+    for p in _bounded(system):
+        prior = system.free[p].prior
+        lower, upper = prior.bounds
+        margin = min(spread[p] / 100, (upper - lower) / 4)
+        theta[p], spread[p] = unconstrain(np.clip(theta[p], lower + margin, upper - margin), prior), 1
+    return theta, spread
+
+
+def first_covariances(system: System) -> list[Covariance]:
+    parts = zip(system.model.groupings, system.groups, system.effect_dpars, strict=True)
+    return [
+        first_guess(grouping, system.typical[1][dpars] / np.sqrt(np.mean(group.Z**2, axis=0) + 1e-300) / 5)
+        for grouping, group, dpars in parts
+    ]
+
+
+def coefficients(system: System, theta: Array) -> tuple[Array, Array]:
+    """The system's b, and its slope in theta."""
+    b, slopes = theta.copy(), np.ones(len(theta))
+    for p in _bounded(system):
+        b[p], slopes[p] = constrain(theta[p], system.free[p].prior), slope(theta[p], system.free[p].prior)
+    return b, slopes
+
+
+def _bounded(system: System) -> list[int]:
+    return [p for p in range(len(system.free) - len(system.scalars)) if system.free[p].prior.is_bounded]
+
+
+class _Scoring:
+    def __init__(self, system: System) -> None:
+        self.system, self.chains = system, find_chains(system)
+        self.theta, self.spread = first_theta(system)
+        self.u = [np.zeros(shape) for shape in system.shapes]
+        self.covariances = first_covariances(system)
+        self.posterior_sd = self.spread / 100
+        self.blur = np.zeros_like(system.offset)
+        self.transformed = [p for p, part in enumerate(system.free) if part.prior.is_bounded]
+        first_scalar = len(system.free) - len(system.scalars)
+        self.gaps = [first_scalar + n for n, s in enumerate(system.scalars) if s.dpar in system.threshold_below]
+
+    def run(self) -> Pilot:
+        if not np.isfinite(row_log_likelihood(self.system, self._eta(self.theta, self.u))).all():
+            raise PilotFailed("it found no starting point")
+        for _ in range(MAX_STEPS):
+            quadratic, change = self._step(replicates=2)
+            if max(change, self._update_covariances(quadratic) if change < np.inf else 0) < 0.25:
+                break
+        quadratic, _ = self._step(replicates=int(np.clip(200_000 // self.system.design.rows, 2, 32)))
+        return Pilot(self.system, self.chains, self.theta, self.u, self.covariances, quadratic)
+
+    def _eta(self, theta: Array, u: list[Array]) -> Array:
+        return self.system.offset + self.system.times(coefficients(self.system, theta)[0], u)
+
+    def _step(self, replicates: int) -> tuple[Quadratic, float]:
+        """One Newton step, and its length in posterior sds; that is infinite if the step had to be cut short."""
+        system, eta = self.system, self._eta(self.theta, self.u)
+        log_likelihood, score, W = self._blurred_derivatives(eta)
+        if len(W) > 1 or W.min() < -1e-3 * W.mean():
+            W = expected_information(system, eta, replicates, np.random.default_rng(0))
+        else:
+            W = np.maximum(W, 0)
+        slopes = coefficients(system, self.theta)[1]
+        prior_score, prior_precision = self._prior_derivatives()
+        precisions = [covariance.precision for covariance in self.covariances]
+        quadratic = Quadratic(system, self.chains, W, slopes, prior_precision, precisions)
+        b_score, u_scores = system.transposed_times(score)
+        u_scores = [part - u @ Q for part, u, Q in zip(u_scores, self.u, precisions, strict=True)]
+        d_theta, d_u = quadratic.newton_step(slopes * b_score + prior_score, u_scores)
+        self.posterior_sd = np.linalg.norm(quadratic.B, axis=1)
+
+        def penalty(u: list[Array]) -> float:
+            return sum(float(np.vdot(part @ Q, part)) for part, Q in zip(u, precisions, strict=True)) / 2
+
+        before = log_likelihood.sum() - penalty(self.u)
+        length = min(1.0, 2 / np.abs(d_theta[self.transformed + self.gaps]).max(initial=1))
+        for _ in range(30):
+            move, u = length * d_theta, [part + length * d for part, d in zip(self.u, d_u, strict=True)]
+            gain = move @ (prior_score - prior_precision * move / 2)
+            if self._blurred(self._eta(self.theta + move, u)).sum() - penalty(u) + gain >= before - 1e-3:
+                self.theta, self.u = self.theta + move, u
+                break
+            length /= 2
+        size = float(np.abs(d_theta / self.posterior_sd).max(initial=0))
+        return quadratic, size if length >= 0.5 or size * length < 0.25 else np.inf
+
+    def _blurred(self, eta: Array) -> Array:
+        if not self.blur.any():
+            return row_log_likelihood(self.system, eta)
+        return (row_log_likelihood(self.system, eta + self.blur) + row_log_likelihood(self.system, eta - self.blur)) / 2
+
+    def _blurred_derivatives(self, eta: Array) -> tuple[Array, ...]:
+        """Averaged over the doubt about mu. At the mode alone, a sigma would shrink as the effects fit the noise."""
+        if not self.blur.any():
+            return observed(self.system, eta, cross=False)
+        self.blur[:, ~np.isfinite(self._blurred(eta))] = 0
+        sides = [observed(self.system, eta + sign * self.blur, cross=False) for sign in (1, -1)]
+        return tuple((up + down) / 2 for up, down in zip(*sides, strict=True))
+
+    def _prior_derivatives(self) -> tuple[Array, Array]:
+        """By differences over about a posterior sd, which smooths a kink. In a heavy tail the curvature has the wrong
+        sign, and its size is the weight that iteratively reweighted least squares would use."""
+        priors, h = [part.prior for part in self.system.free], np.minimum(self.posterior_sd, self.spread) / 2
+        x = self.theta + h * np.array([[-1], [0], [1]])
+        value, log_jacobian = x.copy(), np.zeros_like(x)
+        for p in self.transformed:
+            value[:, p], log_jacobian[:, p] = constrain(x[:, p], priors[p]), log_slope(x[:, p], priors[p])
+        for p in self.gaps:
+            value[:, p], log_jacobian[:, p] = value[1, p - 1] + np.exp(x[:, p]), x[:, p]
+        below, middle, above = log_kernels(priors, value) + log_jacobian
+        return (above - below) / (2 * h), np.abs(2 * middle - above - below) / h**2 + 1e-6 / self.spread**2
+
+    def _update_covariances(self, quadratic: Quadratic) -> float:
+        """Returns the largest move of an sd, in its posterior sds."""
+        system, change = self.system, 0.0
+        variance = np.zeros(system.design.rows)  # of the first dpar's predictor
+        for sweep in quadratic.sweeps:
+            solver = sweep.solver
+            for g in reversed(solver.chain.members):
+                grouping, old = system.model.groupings[g], self.covariances[g]
+                new = update(grouping, old, solver.reduced[g, g], self.u[g], self._spent(quadratic, sweep.G[g], g))
+                self.covariances[g] = new
+                for k, quantiles in new.quantiles.items():
+                    before = unconstrain(old.sd[k], grouping.effects[k].prior)
+                    low, middle, high = quantiles[[8, 12, 16]]
+                    change = max(change, float(abs(middle - before) / (high - low) * 2))
+                Z = system.groups[g].Z * np.equal(system.effect_dpars[g], 0)
+                within = inverse(quadratic.information[g, g] + old.precision)[system.groups[g].index]
+                variance += np.einsum("na,nab,nb->n", Z, within, Z)
+        self.blur[0] = np.sqrt(variance)
+        return change
+
+    def _spent(self, quadratic: Quadratic, G: Array, g: int) -> Array:
+        groupings = self.system.model.groupings
+        information = np.einsum("jkk->jk", quadratic.information[g, g])
+        spent: Array = (np.vecdot(G, G) / (information + 1e-300)).sum(axis=0)
+        for a in next(chain for chain in self.chains if g in chain.members).above(g):
+            same = [
+                [(e.dpar, e.label) == (f.dpar, f.label) for f in groupings[a].effects] for e in groupings[g].effects
+            ]
+            spent += np.array(same) @ np.maximum(self.covariances[a].signal.sum(axis=0) - 1, 0)
+        return spent

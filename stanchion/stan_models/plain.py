@@ -1,0 +1,76 @@
+"""The textbook non-centred program: the one that users read, and the fallback when the pilot fails."""
+
+from collections.abc import Sequence
+
+from stanchion.model.design import Design
+from stanchion.model.distributions import Prior
+from stanchion.model.spec import Grouping, Model
+from stanchion.stan_models.likelihood import add_likelihood, levels
+from stanchion.stan_models.priors import add_priors, bounds, constant
+from stanchion.stan_models.source import Program, Source, stan_name, vector
+
+
+def plain_program(model: Model, design: Design, *, normalised: bool = False) -> Program:
+    source = Source(normalised=normalised)
+    for predictor in model.predictors:
+        _declare_vector(source, f"b_{stan_name(model, predictor.dpar)}", [b.prior for b in predictor.coefficients])
+    below = None
+    for scalar in model.scalars:
+        threshold = model.family.parameter(scalar.dpar).threshold
+        if threshold and below:
+            source.add("parameters", f"real<lower={below}> {scalar.dpar};")
+        elif scalar.prior.is_constant:
+            source.data(scalar.dpar, float(scalar.prior.arguments[0]))
+        else:
+            _declare(source, scalar.dpar, scalar.prior)
+        below = scalar.dpar if threshold else below
+    add_priors(source, model)
+    for g, grouping in enumerate(model.groupings, 1):
+        _group_effects(source, g, grouping, levels(source, model, g))
+    if not model.prior_only:
+        add_likelihood(source, model, design)
+    return source.program()
+
+
+def is_uniform(priors: Sequence[Prior]) -> bool:
+    """Whether one declaration serves a whole vector. If not, element k is the parameter `<name>_<k>`."""
+    return len({prior.bounds for prior in priors}) == 1 and not any(prior.is_constant for prior in priors)
+
+
+def _limits(source: Source, name: str, prior: Prior) -> str:
+    limits = ", ".join(f"{side}={limit}" for side, limit in bounds(source, name, prior).items())
+    return limits and f"<{limits}>"
+
+
+def _declare(source: Source, name: str, prior: Prior) -> str:
+    if prior.is_constant:
+        return constant(source, name, prior)
+    source.add("parameters", f"real{_limits(source, name, prior)} {name};")
+    return name
+
+
+def _declare_vector(source: Source, name: str, priors: Sequence[Prior]) -> None:
+    if is_uniform(priors):
+        source.add("parameters", f"vector{_limits(source, name, priors[0])}[{len(priors)}] {name};")
+    elif priors:
+        elements = [_declare(source, f"{name}_{k}", prior) for k, prior in enumerate(priors, 1)]
+        source.add("transformed parameters", f"vector[{len(priors)}] {name} = {vector(elements)};")
+
+
+def _group_effects(source: Source, g: int, grouping: Grouping, J: str) -> None:
+    _declare_vector(source, f"sd_{g}", [effect.prior for effect in grouping.effects])
+    standard = {k: f"z_{g}_{k + 1}" for k in range(len(grouping.effects))}
+    for name in standard.values():
+        source.add("parameters", f"vector[{J}] {name};")
+        source.add("model", f"target += std_normal{source.suffix()}({name});")
+    correlated = {}
+    for n, block in enumerate(grouping.blocks, 1):
+        L = f"L_{g}_{n}"
+        eta = source.data(f"prior_{L}", float(block.prior.arguments[0]))
+        source.add("parameters", f"cholesky_factor_corr[{len(block.members)}] {L};")
+        source.add("model", f"target += lkj_corr_cholesky{source.suffix()}({L} | {eta});")
+        for row, k in enumerate(block.members[1:], 2):
+            parts = [f"{L}[{row}, {column}] * {standard[j]}" for column, j in enumerate(block.members[:row], 1)]
+            correlated[k] = f"({' + '.join(parts)})"
+    for k, z in (standard | correlated).items():
+        source.add("transformed parameters", f"vector[{J}] r_{g}_{k + 1} = sd_{g}[{k + 1}] * {z};")

@@ -1,0 +1,73 @@
+"""Priors in Stan. Every program has `b_<dpar>`, the family's scalars by name, and `sd_<grouping's number>`."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from scipy import integrate
+
+from stanchion.model.distributions import Prior
+from stanchion.model.spec import Model
+from stanchion.stan_models.source import Source, stan_name
+
+
+def add_priors(source: Source, model: Model) -> None:
+    """Of all but the correlations and group effects, whose form differs from program to program."""
+    source.add("model", "// priors")
+    for predictor in model.predictors:
+        _vector_prior(source, f"b_{stan_name(model, predictor.dpar)}", [b.prior for b in predictor.coefficients])
+    for scalar in model.scalars:
+        _prior(source, scalar.dpar, scalar.dpar, [scalar.prior])
+    for g, grouping in enumerate(model.groupings, 1):
+        _vector_prior(source, f"sd_{g}", [effect.prior for effect in grouping.effects])
+    if source.normalised:
+        source.constant -= _log_ordered([s.prior for s in model.scalars if model.family.parameter(s.dpar).threshold])
+
+
+def constant(source: Source, name: str, prior: Prior) -> str:
+    return source.data(f"fixed_{name}", float(prior.arguments[0]))
+
+
+def bounds(source: Source, name: str, prior: Prior) -> dict[str, str]:
+    """The Stan expressions for whichever of `lower` and `upper` the prior has."""
+    limits = {"lower": prior.lower, "upper": prior.upper}
+    return {
+        side: "0" if limit == 0 else source.data(f"{side}_{name}", float(limit))
+        for side, limit in limits.items()
+        if limit is not None
+    }
+
+
+def _vector_prior(source: Source, name: str, priors: Sequence[Prior]) -> None:
+    """One statement for each run of elements that share a distribution."""
+    first = 1
+    for _, group in groupby(priors, lambda prior: prior.distribution):
+        run = list(group)
+        elements = f"{first}:{first + len(run) - 1}" if len(run) > 1 else first
+        _prior(source, f"{name}[{elements}]", f"{name}_{first}", run)
+        first += len(run)
+
+
+def _prior(source: Source, variable: str, name: str, priors: list[Prior]) -> None:
+    if priors[0].is_constant:
+        return
+    table = np.array([prior.arguments for prior in priors], dtype=float).T  # (arguments, priors)
+    if len(priors) == 1:
+        source.data(f"prior_{name}", table[:, 0])
+        arguments = [f"prior_{name}[{a}]" for a in range(1, len(table) + 1)]
+    else:
+        arguments = [source.data(f"prior_{name}_{a}", row) for a, row in enumerate(table, 1)]
+    source.add("model", f"target += {priors[0].distribution}{source.suffix()}({variable} | {', '.join(arguments)});")
+    if source.normalised:
+        source.constant -= sum(np.log(prior.mass) for prior in priors)
+
+
+def _log_ordered(priors: list[Prior]) -> float:
+    """The log of the chance that independent draws from these priors come in rising order."""
+    if len(set(priors)) <= 1:
+        return -float(np.log(np.arange(1, len(priors) + 1)).sum())
+    grid = np.unique([prior.quantile(np.linspace(1e-7, 1 - 1e-7, 20_001)) for prior in priors])
+    below = np.ones(len(grid))  # the chance that the thresholds so far are in order and all below each point
+    for prior in priors:
+        below = integrate.cumulative_trapezoid(below, prior.cdf(grid), initial=0)
+    return float(np.log(below[-1]))

@@ -1,0 +1,137 @@
+"""A quadratic stand-in for the log posterior of the population parameters `theta` and group effects `u`.
+
+With B B' = (X'WX + prior precision)^-1 and G = Z'WX B, the precision of u once theta is swept out is H - G G', where
+H = Z'WZ + Sigma^-1. Within a chain of nested factors H is solved exactly, finest factor first.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
+
+from stanchion.arrays import Array
+from stanchion.model.system import System, adder
+from stanchion.stan_models.nesting import Chain
+
+type ByGrouping = Mapping[int, Array]  # (levels, effects, columns) for each member of a chain
+
+
+def inverse(blocks: Array) -> Array:
+    """Of each of a stack of matrices."""
+    return 1 / blocks if blocks.shape[-1] == 1 else np.linalg.inv(blocks)
+
+
+def inner(left: ByGrouping, right: ByGrouping) -> Array:
+    """left' right"""
+    return np.sum([np.tensordot(left[g], right[g], axes=([0, 1], [0, 1])) for g in left], axis=0)
+
+
+class ChainSolver:
+    """H for one chain. `information[g, a]` is Z_g'W Z_a by level of g, for a = g and each member above it."""
+
+    def __init__(self, chain: Chain, information: Mapping[tuple[int, int], Array], precisions: Sequence[Array]) -> None:
+        self.chain = chain
+        self.reduced = dict(information)  # once the members below have been eliminated
+        self.variance: dict[int, Array] = {}  # of each level's effects, given those above
+        self._adders = {(g, a): adder(up, len(information[a, a])) for (g, a), up in chain.parents.items()}
+        for g in chain.members:
+            self.variance[g] = inverse(self.reduced[g, g] + precisions[g])
+            for a in chain.above(g):
+                gain = self.reduced[g, a].mT @ self.variance[g]
+                for c in (a, *chain.above(a)):
+                    self.reduced[a, c] = self.reduced[a, c] - self._up(g, a, gain @ self.reduced[g, c])
+
+    def solve(self, right: ByGrouping) -> dict[int, Array]:
+        x = {g: right[g] for g in self.chain.members}
+        for g in self.chain.members:
+            x[g] = self.variance[g] @ x[g]
+            for a in self.chain.above(g):
+                x[a] = x[a] - self._up(g, a, self.reduced[g, a].mT @ x[g])
+        for g in reversed(self.chain.members):
+            for a in self.chain.above(g):
+                x[g] = x[g] - self.variance[g] @ (self.reduced[g, a] @ x[a][self.chain.parents[g, a]])
+        return x
+
+    def _up(self, g: int, a: int, blocks: Array) -> Array:
+        total: Array = self._adders[g, a] @ blocks.reshape(len(blocks), -1)
+        return total.reshape(-1, *blocks.shape[1:])
+
+
+def level_information(system: System, chain: Chain, W: Array) -> dict[tuple[int, int], Array]:
+    return {(g, a): system.ZWZ(g, a, W) for g in chain.members for a in (g, *chain.above(g))}
+
+
+def root_of_inverse(precision: Array) -> Array:
+    """An upper triangular B with B B' = precision^-1, however unequal the units of its rows."""
+    scale = np.sqrt(np.diag(precision))
+    return np.linalg.inv(np.linalg.cholesky(precision / np.outer(scale, scale))).T / scale[:, None]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """What one chain shares with theta."""
+
+    solver: ChainSolver
+    G: dict[int, Array]
+    solved: dict[int, Array]  # H^-1 G
+    overlap: Array  # G'H^-1 G, whose eigenvalues say how fully the chain can imitate each direction of theta
+
+
+class Quadratic:
+    """`slope` is db/dtheta, which is 1 but for a bounded coefficient."""
+
+    def __init__(
+        self,
+        system: System,
+        chains: Sequence[Chain],
+        W: Array,
+        slope: Array,
+        prior_precision: Array,
+        precisions: Sequence[Array],
+    ) -> None:
+        self.system, self.W, self.slope = system, W, slope
+        self.prior_precision, self.precisions = prior_precision, precisions
+        self.B = root_of_inverse(system.XWX(W) * np.outer(slope, slope) + np.diag(prior_precision))
+        self.information = {pair: M for chain in chains for pair, M in level_information(system, chain, W).items()}
+        self.sweeps = []
+        for chain in chains:
+            solver = ChainSolver(chain, self.information, precisions)
+            G = {g: system.ZWX(g, W) * slope @ self.B for g in chain.members}
+            solved = solver.solve(G)
+            self.sweeps.append(Sweep(solver, G, solved, inner(G, solved)))
+
+    def newton_step(self, theta: Array, u: Sequence[Array]) -> tuple[Array, list[Array]]:
+        """Solve for this gradient: directly with one chain, and by conjugate gradients with crossed ones."""
+        if len(self.sweeps) <= 1:
+            return self._solve_uncoupled(theta, u)
+        gradient = _join(theta, u)
+        shape = (len(gradient), len(gradient))
+        matrix = LinearOperator(shape, lambda x: _join(*self._times(*self._split(x))), dtype=float)
+        guide = LinearOperator(shape, lambda x: _join(*self._solve_uncoupled(*self._split(x))), dtype=float)
+        return self._split(cg(matrix, gradient, M=guide, rtol=1e-4, maxiter=50)[0])
+
+    def _solve_uncoupled(self, theta: Array, u: Sequence[Array]) -> tuple[Array, list[Array]]:
+        white = theta @ self.B
+        step, swept = {}, white
+        for sweep in self.sweeps:
+            x = sweep.solver.solve({g: (u[g] - G @ white)[:, :, None] for g, G in sweep.G.items()})
+            along = np.linalg.solve(np.eye(len(white)) - sweep.overlap, inner(sweep.G, x))[:, 0]  # Woodbury
+            step |= {g: x[g][:, :, 0] + sweep.solved[g] @ along for g in x}
+            swept = swept - along
+        return self.B @ swept, [step[g] for g in range(len(u))]
+
+    def _times(self, theta: Array, u: Sequence[Array]) -> tuple[Array, list[Array]]:
+        eta = self.system.times(self.slope * theta, u)
+        b, parts = self.system.transposed_times(np.einsum("den,en->dn", self.W, eta))
+        penalised = [part + x @ Q for part, x, Q in zip(parts, u, self.precisions, strict=True)]
+        return self.slope * b + self.prior_precision * theta, penalised
+
+    def _split(self, x: Array) -> tuple[Array, list[Array]]:
+        shapes = self.system.shapes
+        theta, *parts = np.split(x, np.cumsum([len(self.B), *(J * K for J, K in shapes[:-1])]))
+        return theta, [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def _join(theta: Array, u: Sequence[Array]) -> Array:
+    return np.concatenate([theta, *(part.ravel() for part in u)])

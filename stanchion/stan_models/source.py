@@ -1,0 +1,102 @@
+"""A Stan program under construction. Every value travels as data, so the text holds nothing of the user's."""
+
+import re
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stanchion.model.spec import Model
+
+type BlockName = Literal["functions", "data", "parameters", "transformed parameters", "model", "generated quantities"]
+BLOCKS: tuple[BlockName, ...] = (
+    "functions", "data", "parameters", "transformed parameters", "model", "generated quantities",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Program:
+    code: str
+    data: Mapping[str, Any]
+    coordinates: Mapping[str, int]  # of a tuned program: the length of each sampled vector, in the order declared
+
+
+class Source:
+    """With `normalised`, the program keeps every constant, so that its density integrates to the marginal likelihood."""
+
+    def __init__(self, *, normalised: bool = False) -> None:
+        self.normalised = normalised
+        self.constant = 0.0  # the part of the log density that is worked out here and not in Stan
+        self._lines: dict[BlockName, list[str]] = {block: [] for block in BLOCKS}
+        self._data: dict[str, Any] = {}
+        self._coordinates: dict[str, int] = {}
+
+    def add(self, block: BlockName, *lines: str) -> None:
+        self._lines[block] += lines
+
+    def data(self, name: str, value: ArrayLike, *sizes: str | int, note: str = "") -> str:
+        """Declare a datum once, with the type that its value has, and return its name."""
+        if name not in self._data:
+            array = np.asarray(value)
+            self._data[name] = np.ascontiguousarray(array) if array.ndim else array.item()
+            kind = _type(array.dtype.kind in "iu", [str(size) for size in sizes or array.shape])
+            self.add("data", f"{kind} {name};" + (f"  // {note}" if note else ""))
+        return name
+
+    def parameter(self, name: str, size: int) -> str:
+        self._coordinates[name] = size
+        self.add("parameters", f"vector[{size}] {name};")
+        return name
+
+    def function(self, code: str) -> None:
+        if code not in self._lines["functions"]:
+            self.add("functions", code)
+
+    def suffix(self, *, discrete: bool = False) -> str:
+        return f"_l{'' if self.normalised else 'u'}p{'m' if discrete else 'd'}f"
+
+    def program(self) -> Program:
+        if self.normalised:
+            self.add("model", f"target += {self.data('log_constant', float(self.constant))};")
+        blocks = [f"{block} {{\n{indent(lines)}\n}}\n" for block, lines in self._lines.items() if lines]
+        return Program("".join(blocks), self._data, self._coordinates)
+
+
+def _type(whole: bool, sizes: list[str]) -> str:
+    if whole:
+        return f"array[{', '.join(sizes)}] int" if sizes else "int"
+    if len(sizes) > 2:
+        return f"array[{', '.join(sizes[:-1])}] vector[{sizes[-1]}]"
+    return ("real", "vector[{}]", "matrix[{}, {}]")[len(sizes)].format(*sizes)
+
+
+def indent(lines: list[str]) -> str:
+    return textwrap.indent("\n".join(lines), "  ")
+
+
+def scope(lines: list[str]) -> str:
+    """A block of local variables, which the engines do not write out."""
+    return f"{{\n{indent(lines)}\n}}"
+
+
+def mentions(code: str, name: str) -> bool:
+    return re.search(rf"\b{name}\b", code) is not None
+
+
+def vector(elements: list[str]) -> str:
+    return f"[{', '.join(elements)}]'"
+
+
+def stack(vectors: list[str]) -> str:
+    """One long vector, joined by halves so that little is copied twice."""
+    half = len(vectors) // 2
+    return f"append_row({stack(vectors[:half])}, {stack(vectors[half:])})" if half else vectors[0]
+
+
+def stan_name(model: Model, dpar: str) -> str:
+    """The dpar's own name, unless it was made from the label of a category."""
+    main = [parameter.name for parameter in model.family.parameters if parameter.main]
+    return f"mu{main.index(dpar) + 1}" if dpar in main and dpar != "mu" else dpar
