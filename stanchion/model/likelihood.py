@@ -22,13 +22,13 @@ def log_likelihood(family: Family, response: Response, values: Values) -> Array:
     result = family.log_density(response.y, p)
     if response.censoring is not None:
         result = np.array(np.broadcast_to(result, np.broadcast_shapes(result.shape, p.shape)))
-        limits = censoring_limits(family, response)
+        limits = censored_range(family, response)
         for kind in (Censoring.LEFT, Censoring.RIGHT, Censoring.INTERVAL):  # apart, as each needs only some tails
             keep = np.broadcast_to(response.censoring == kind, result.shape)
             start, end = (np.broadcast_to(limit, keep.shape)[keep] for limit in limits)
             result[keep] = _log_between(family, start, end, _select(p, keep))
     if _is_truncated(response):
-        result = result - _log_between(family, *truncation_limits(family, response), p)
+        result = result - _log_between(family, *truncation(family, response), p)
     if not (valid := in_range(family, values)).all() or np.isnan(result).any():
         result = np.where(valid & ~np.isnan(result), result, -np.inf)
     return result if response.weights is None else np.where(response.weights > 0, result * response.weights, 0.0)
@@ -53,7 +53,7 @@ def expected(family: Family, response: Response, values: Values) -> Array:
     mean = family.mean(p)
     if not _is_truncated(response):
         return mean if family.kind in ("ordinal", "nominal") else np.broadcast_to(mean, p.shape)
-    lower, upper = truncation_limits(family, response)
+    lower, upper = truncation(family, response)
     above_lower = np.where(np.isfinite(lower), family.partial_mean(lower, p), mean)
     above_upper = np.where(np.isfinite(upper), family.partial_mean(upper, p), 0.0)
     mass = np.exp(_log_between(family, lower, upper, p))
@@ -80,7 +80,7 @@ def simulate(family: Family, response: Response, values: Values, rng: np.random.
         keep, y = np.broadcast_to(valid, p.shape), np.full(p.shape, np.nan)
         y[keep] = family.draw(rng, _select(p, keep))
     if _is_truncated(response):
-        lower, upper = (np.broadcast_to(limit, y.shape) for limit in truncation_limits(family, response))
+        lower, upper = (np.broadcast_to(limit, y.shape) for limit in truncation(family, response))
         outside = (y <= lower) | (y > upper)
         y[outside] = _draw_between(family, lower[outside], upper[outside], _select(p, outside), rng)
     return y
@@ -90,7 +90,7 @@ def _is_truncated(response: Response) -> bool:
     return response.lb is not None or response.ub is not None
 
 
-def truncation_limits(family: Family, response: Response) -> tuple[Array, Array]:
+def truncation(family: Family, response: Response) -> tuple[Array, Array]:
     """As lower < Y <= upper. A limit that cuts nothing off is infinite, so a finite one is within the support."""
     support = family.support
     lower = np.array(-np.inf) if response.lb is None else np.where(response.lb > support.lower, response.lb, -np.inf)
@@ -98,9 +98,9 @@ def truncation_limits(family: Family, response: Response) -> tuple[Array, Array]
     return (np.ceil(lower) - 1, np.floor(upper)) if support.discrete else (lower, upper)
 
 
-def censoring_limits(family: Family, response: Response) -> tuple[Array, Array]:
+def censored_range(family: Family, response: Response) -> tuple[Array, Array]:
     """What each censored row says, as start < Y <= end within any truncation."""
-    lower, upper = truncation_limits(family, response)
+    lower, upper = truncation(family, response)
     y, censoring = response.y, response.censoring
     end = np.where(censoring == Censoring.RIGHT, upper, y if response.y2 is None else np.minimum(response.y2, upper))
     return np.where(censoring == Censoring.LEFT, lower, y), end

@@ -133,9 +133,7 @@ CAUCHIT = Link(
     upper=1,
 )
 SOFTIT = _through_logit(
-    "softit",
-    lambda x: SOFTPLUS.apply(x / (1 - x)),
-    Form(lambda eta: np.log(-log_expit(-eta)), "log(log1p_exp({0}))"),
+    "softit", lambda x: SOFTPLUS.apply(x / (1 - x)), Form(lambda eta: np.log(-log_expit(-eta)), "log(log1p_exp({0}))")
 )
 
 # The links that families share, each with the default first.

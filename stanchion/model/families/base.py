@@ -86,6 +86,8 @@ class Family(ABC):
     response_links: ClassVar[tuple[Link, ...]] = ()
     # Whether `stan_cdf` and `stan_survival` also take vectors, giving a value a row or their sum.
     vectorised_tails: ClassVar[bool] = False
+    # The function of the response that is normal(mu, sigma), if there is one.
+    normal_scale: ClassVar[Link | None] = None
     parameters: tuple[Parameter, ...]
 
     def __init__(self, link: Link, categories: tuple[str, ...] = ()) -> None:

@@ -4,20 +4,11 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.families.base import TINY, Family, Parameter, Values
-from stanchion.model.families.scales import (
-    Scale,
-    concentration,
-    spread,
-    squared_variation,
-)
+from stanchion.model.families.scales import Scale, concentration, spread, squared_variation
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term
 from stanchion.model.families.support import PROPORTIONS
-from stanchion.model.links import (
-    LOGIT,
-    POSITIVE_LINKS,
-    PROBABILITY_LINKS,
-)
+from stanchion.model.links import LOGIT, POSITIVE_LINKS, PROBABILITY_LINKS
 from stanchion.model.response import Response
 
 PHI = Parameter("phi", POSITIVE_LINKS, lower=0)

@@ -9,17 +9,11 @@ from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.bernoulli import trial_variance
 from stanchion.model.families.beta import PHI, Beta, draw_beta, shapes, stan_shapes
 from stanchion.model.families.binomial import log_choose, success_rate
-from stanchion.model.families.scales import (
-    Scale,
-    concentration,
-)
+from stanchion.model.families.scales import Scale, concentration
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term, log_sum
 from stanchion.model.families.support import COUNTS
-from stanchion.model.links import (
-    CDF_LINKS,
-    IDENTITY,
-)
+from stanchion.model.links import CDF_LINKS, IDENTITY
 from stanchion.model.response import Response
 
 

@@ -7,17 +7,10 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.model.families.base import Parameter, Values
 from stanchion.model.families.categories import CategoryFamily, category_rows, pick
-from stanchion.model.families.scales import (
-    Scale,
-    latent,
-)
+from stanchion.model.families.scales import Scale, latent
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term
-from stanchion.model.links import (
-    IDENTITY,
-    LOGIT,
-    Link,
-)
+from stanchion.model.links import IDENTITY, LOGIT, Link
 from stanchion.model.response import Response
 
 

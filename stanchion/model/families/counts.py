@@ -8,9 +8,7 @@ from stanchion.arrays import Array
 from stanchion.model.families.base import TINY, Family, Parameter, Values
 from stanchion.model.families.stan import StanValues
 from stanchion.model.families.support import COUNTS
-from stanchion.model.links import (
-    COUNT_LINKS,
-)
+from stanchion.model.links import COUNT_LINKS
 
 COUNT_MEAN = Parameter("mu", COUNT_LINKS, lower=0, main=True)
 

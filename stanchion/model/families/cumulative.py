@@ -8,18 +8,9 @@ from stanchion.arrays import Array
 from stanchion.model.distributions import Prior
 from stanchion.model.families.base import Parameter, Values
 from stanchion.model.families.categories import CategoryFamily, category_rows, pick
-from stanchion.model.families.scales import (
-    Scale,
-    latent,
-)
+from stanchion.model.families.scales import Scale, latent
 from stanchion.model.families.stan import StanValues, Term
-from stanchion.model.links import (
-    CDF_LINKS,
-    IDENTITY,
-    LOGIT,
-    POSITIVE_LINKS,
-    Link,
-)
+from stanchion.model.links import CDF_LINKS, IDENTITY, LOGIT, POSITIVE_LINKS, Link
 from stanchion.model.response import Response
 
 

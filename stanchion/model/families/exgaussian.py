@@ -6,19 +6,11 @@ from stanchion.arrays import Array
 from stanchion.model.distributions import Prior
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.gaussian import LOG_ROOT_TWO_PI, SIGMA
-from stanchion.model.families.scales import (
-    Scale,
-    location,
-    spread,
-)
+from stanchion.model.families.scales import Scale, location, spread
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term
 from stanchion.model.families.support import REALS
-from stanchion.model.links import (
-    POSITIVE_LINKS,
-    REAL_LINKS,
-    log1m_exp,
-)
+from stanchion.model.links import POSITIVE_LINKS, REAL_LINKS, log1m_exp
 from stanchion.model.response import Response
 
 

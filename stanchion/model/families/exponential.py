@@ -5,15 +5,10 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.model.families.base import TINY, Family, Values
 from stanchion.model.families.gamma import POSITIVE_MEAN
-from stanchion.model.families.scales import (
-    Scale,
-    positive_mean,
-)
+from stanchion.model.families.scales import Scale, positive_mean
 from stanchion.model.families.stan import StanValues, Term
 from stanchion.model.families.support import POSITIVE
-from stanchion.model.links import (
-    log1m_exp,
-)
+from stanchion.model.links import log1m_exp
 from stanchion.model.response import Response
 
 

@@ -4,19 +4,11 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.families.base import TINY, Family, Parameter, Values
-from stanchion.model.families.scales import (
-    Scale,
-    concentration,
-    positive_mean,
-    squared_variation,
-)
+from stanchion.model.families.scales import Scale, concentration, positive_mean, squared_variation
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import LOG_JACOBIAN, StanValues, Term
 from stanchion.model.families.support import POSITIVE
-from stanchion.model.links import (
-    POSITIVE_LINKS,
-    POSITIVE_MEAN_LINKS,
-)
+from stanchion.model.links import POSITIVE_LINKS, POSITIVE_MEAN_LINKS
 from stanchion.model.response import Response
 
 POSITIVE_MEAN = Parameter("mu", POSITIVE_MEAN_LINKS, lower=0, main=True)

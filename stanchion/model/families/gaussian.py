@@ -8,7 +8,7 @@ from stanchion.model.families.scales import Scale, deviation, location
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term
 from stanchion.model.families.support import REALS
-from stanchion.model.links import CDF_LINKS, POSITIVE_LINKS, REAL_LINKS
+from stanchion.model.links import CDF_LINKS, IDENTITY, POSITIVE_LINKS, REAL_LINKS
 from stanchion.model.response import Response
 
 LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
@@ -24,11 +24,18 @@ def stan_total_sd(p: StanValues) -> str:
     return f"sqrt(square({p['sigma']}) + square({p['se']}))" if "se" in p else p["sigma"]
 
 
+def _stan_normal(p: StanValues) -> str:
+    if p.regression and p.link("mu") is IDENTITY:
+        return p.density("normal_id_glm", p.regression, stan_total_sd(p))
+    return p.density("normal", p["mu"], stan_total_sd(p))
+
+
 class Gaussian(Family):
     name = "gaussian"
     support = REALS
     additions = Family.additions | {"se"}
     vectorised_tails = True
+    normal_scale = IDENTITY
     parameters = (MU, SIGMA)
 
     def scales(self, response: Response) -> dict[str, Scale]:
@@ -59,7 +66,7 @@ class Gaussian(Family):
 
     def stan_density(self, p: StanValues) -> list[Term]:
         checks = self.stan_checks(p, "sigma") if "se" in p else []
-        return [Term(lambda p: p.density("normal", p["mu"], stan_total_sd(p))), *checks]
+        return [Term(_stan_normal), *checks]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
         return f"normal_lcdf({y} | {p['mu']}, {stan_total_sd(p)})"

@@ -7,19 +7,11 @@ from stanchion.model.distributions import Prior
 from stanchion.model.families.base import TINY, Family, Parameter, Values
 from stanchion.model.families.gamma import SHAPE
 from stanchion.model.families.gaussian import LOG_ROOT_TWO_PI
-from stanchion.model.families.scales import (
-    Scale,
-    positive_mean,
-    squared_variation,
-)
+from stanchion.model.families.scales import Scale, positive_mean, squared_variation
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term
 from stanchion.model.families.support import POSITIVE
-from stanchion.model.links import (
-    INVERSE_SQUARE,
-    POSITIVE_MEAN_LINKS,
-    log1m_exp,
-)
+from stanchion.model.links import INVERSE_SQUARE, POSITIVE_MEAN_LINKS, log1m_exp
 from stanchion.model.response import Response
 
 

@@ -5,18 +5,11 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.model.families.base import TINY, Family, Parameter, Values
 from stanchion.model.families.gaussian import LOG_ROOT_TWO_PI, SIGMA
-from stanchion.model.families.scales import (
-    Scale,
-    deviation,
-    location,
-)
+from stanchion.model.families.scales import Scale, deviation, location
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import LOG_JACOBIAN, StanValues, Term
 from stanchion.model.families.support import POSITIVE
-from stanchion.model.links import (
-    IDENTITY,
-    INVERSE,
-)
+from stanchion.model.links import IDENTITY, INVERSE, LOG
 from stanchion.model.response import Response
 
 
@@ -28,6 +21,7 @@ class Lognormal(Family):
     name = "lognormal"
     support = POSITIVE
     vectorised_tails = True
+    normal_scale = LOG
     parameters = (Parameter("mu", (IDENTITY, INVERSE), main=True), SIGMA)
 
     def scales(self, response: Response) -> dict[str, Scale]:

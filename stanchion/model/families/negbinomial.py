@@ -7,17 +7,10 @@ from stanchion.model.distributions import Prior
 from stanchion.model.families.base import Values
 from stanchion.model.families.counts import COUNT_MEAN, CountFamily, draw_poisson
 from stanchion.model.families.gamma import SHAPE, draw_gamma
-from stanchion.model.families.scales import (
-    Scale,
-    concentration,
-    positive_mean,
-    squared_variation,
-)
+from stanchion.model.families.scales import Scale, concentration, positive_mean, squared_variation
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term, log_sum
-from stanchion.model.links import (
-    LOG,
-)
+from stanchion.model.links import LOG
 from stanchion.model.response import Response
 
 # In the shape, the gradient of Stan's incomplete beta function can take 0.1 s and be wrong, so short tails are summed.

@@ -5,15 +5,10 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.model.families.base import Values
 from stanchion.model.families.counts import COUNT_MEAN, CountFamily, draw_poisson
-from stanchion.model.families.scales import (
-    Scale,
-    positive_mean,
-)
+from stanchion.model.families.scales import Scale, positive_mean
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term
-from stanchion.model.links import (
-    LOG,
-)
+from stanchion.model.links import LOG
 from stanchion.model.response import Response
 
 

@@ -8,15 +8,10 @@ from stanchion.arrays import Array
 from stanchion.model.distributions import Prior
 from stanchion.model.families.base import TINY, Family, Parameter, Values
 from stanchion.model.families.lognormal import Lognormal
-from stanchion.model.families.scales import (
-    Scale,
-)
+from stanchion.model.families.scales import Scale
 from stanchion.model.families.stan import StanValues, Term
 from stanchion.model.families.support import POSITIVE
-from stanchion.model.links import (
-    POSITIVE_LINKS,
-    Link,
-)
+from stanchion.model.links import POSITIVE_LINKS, Link
 from stanchion.model.response import Censoring, Response
 
 

@@ -6,18 +6,11 @@ from stanchion.arrays import Array
 from stanchion.model.distributions import Prior
 from stanchion.model.families.base import TINY, Family, Parameter, Values
 from stanchion.model.families.gaussian import MU, SIGMA, stan_total_sd, total_sd
-from stanchion.model.families.scales import (
-    Scale,
-    deviation,
-    location,
-)
+from stanchion.model.families.scales import Scale, deviation, location
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term
 from stanchion.model.families.support import REALS
-from stanchion.model.links import (
-    IDENTITY,
-    LOGM1,
-)
+from stanchion.model.links import IDENTITY, LOGM1
 from stanchion.model.response import Response
 
 

@@ -5,17 +5,11 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.model.families.base import TINY, Family, Values
 from stanchion.model.families.gamma import POSITIVE_MEAN, SHAPE
-from stanchion.model.families.scales import (
-    Scale,
-    concentration,
-    positive_mean,
-)
+from stanchion.model.families.scales import Scale, concentration, positive_mean
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import LOG_JACOBIAN, StanValues, Term
 from stanchion.model.families.support import POSITIVE
-from stanchion.model.links import (
-    log1m_exp,
-)
+from stanchion.model.links import log1m_exp
 from stanchion.model.response import Response
 
 

@@ -8,18 +8,10 @@ from stanchion.arrays import Array, Mask
 from stanchion.model.distributions import Prior
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.counts import CountFamily
-from stanchion.model.families.scales import (
-    Scale,
-    probability,
-)
+from stanchion.model.families.scales import Scale, probability
 from stanchion.model.families.stan import NONZERO, ZERO, StanValues, Term
 from stanchion.model.families.support import COUNTS, NON_NEGATIVE
-from stanchion.model.links import (
-    IDENTITY,
-    LOGIT,
-    Link,
-    log1m_exp,
-)
+from stanchion.model.links import IDENTITY, LOGIT, Link, log1m_exp
 from stanchion.model.response import Response
 
 ZI = Parameter("zi", (LOGIT, IDENTITY), lower=0, upper=1)
