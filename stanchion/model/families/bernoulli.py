@@ -19,6 +19,12 @@ def trial_variance(p: Values) -> Array:
     return p["mu"] * (1 - p["mu"]) * link.slope(p["mu"]) ** 2
 
 
+def _stan_logit(p: StanValues) -> str:
+    return (
+        p.density("bernoulli_logit_glm", p.regression) if p.regression else p.density("bernoulli_logit", p.linear["mu"])
+    )
+
+
 class Bernoulli(Family):
     name = "bernoulli"
     support = COUNTS
@@ -43,5 +49,5 @@ class Bernoulli(Family):
 
     def stan_density(self, p: StanValues) -> list[Term]:
         if p.link("mu") is LOGIT:
-            return [Term(lambda p: p.linear_density("bernoulli_logit"))]
+            return [Term(_stan_logit)]
         return [Term(lambda p: p.log1m("mu"), ZERO), Term(lambda p: p.log("mu"), NONZERO), *self.stan_checks(p, "mu")]

@@ -24,7 +24,7 @@ def stan_shapes(p: StanValues) -> tuple[str, str]:
 
 
 def draw_beta(rng: np.random.Generator, p: Values) -> Array:
-    a, b = (np.clip(shape, TINY, 1 / TINY) for shape in shapes(p))
+    a, b = (np.fmin(np.fmax(shape, TINY), 1 / TINY) for shape in shapes(p))
     return np.clip(rng.beta(a, b, p.shape), TINY, np.nextafter(1, 0))
 
 

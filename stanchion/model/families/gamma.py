@@ -27,7 +27,6 @@ def _standardised(y: Array, p: Values) -> Array:
 class Gamma(Family):
     name = "gamma"
     support = POSITIVE
-    vectorised_tails = True
     parameters = (POSITIVE_MEAN, SHAPE)
 
     def scales(self, response: Response) -> dict[str, Scale]:
@@ -68,4 +67,6 @@ class Gamma(Family):
         return f"gamma_lcdf({y} | {p['shape']}, {p['shape']} ./ {p['mu']})"
 
     def stan_survival(self, y: str, p: StanValues) -> str:
-        return f"gamma_lccdf({y} | {p['shape']}, {p['shape']} ./ {p['mu']})"
+        # The gradient of gamma_lccdf is wrong near the mean once the shape is about 100, so it serves the far tail only.
+        cdf, far = self.stan_cdf(y, p), f"gamma_lccdf({y} | {p['shape']}, {p['shape']} ./ {p['mu']})"
+        return f"({cdf} < -1e-9 ? log1m_exp({cdf}) : {far})"

@@ -69,9 +69,9 @@ class NegativeBinomial(CountFamily):
         return p["mu"] * _more_than(y - 1, p["shape"] + 1, p)
 
     def stan_density(self, p: StanValues) -> list[Term]:
-        # Written out with lgamma it is a fifth quicker, but loses every digit at huge shapes.
+        # Written out with lgamma, or fused, it is a fifth quicker, but loses every digit at huge shapes.
         if p.link("mu") is LOG:
-            return [Term(lambda p: p.linear_density("neg_binomial_2_log", p["shape"]))]
+            return [Term(lambda p: p.density("neg_binomial_2_log", p.log("mu"), p["shape"]))]
         return [Term(lambda p: p.density("neg_binomial_2", p["mu"], p["shape"]))]
 
     def stan_zero(self, p: StanValues) -> str:
@@ -79,13 +79,17 @@ class NegativeBinomial(CountFamily):
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
         whole = f"beta_lcdf(inv_logit(-{_stan_log_odds(p)}) | {p['shape']}, {y} + 1)"
-        return f"({y} > {LONGEST_SUM} ? {whole} : {self._stan_sum(y, p)})"
+        return f"({y} > {LONGEST_SUM} ? {whole} : {self._stan_sum('0', y, p)})"
 
     def stan_survival(self, y: str, p: StanValues) -> str:
-        whole, cdf = f"beta_lcdf(inv_logit({_stan_log_odds(p)}) | {y} + 1, {p['shape']})", self._stan_sum(y, p)
-        return f"({y} > {LONGEST_SUM} ? {whole} : ({cdf} > -1e-6 ? {whole} : log1m_exp({cdf})))"
+        whole = f"beta_lcdf(inv_logit({_stan_log_odds(p)}) | {y} + 1, {p['shape']})"
+        # The near part of the tail is summed. The rest is what the cdf leaves, unless that is only rounding.
+        far = f"2 * {y} + 30"
+        near, rest = self._stan_sum(f"{y} + 1", far, p), f"fmax(-expm1({self._stan_sum('0', far, p)}) - 1e-12, 0)"
+        summed = f"({y} == 0 ? log1m_exp({self.stan_zero(p)}) : log(exp({near}) + {rest}))"
+        return f"({y} > {LONGEST_SUM} ? {whole} : {summed})"
 
-    def _stan_sum(self, y: str, p: StanValues) -> str:
+    def _stan_sum(self, first: str, last: str, p: StanValues) -> str:
         shape, log_chance = p["shape"], f"log_inv_logit({_stan_log_odds(p)})"
-        ways = log_sum("0", y, lambda k: f"{k} * {log_chance} - log({k} + {shape}) - lbeta({shape}, {k} + 1)")
+        ways = log_sum(first, last, lambda k: f"{k} * {log_chance} - log({k} + {shape}) - lbeta({shape}, {k} + 1)")
         return f"({ways} + {self.stan_zero(p)})"

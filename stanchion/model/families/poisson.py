@@ -43,7 +43,7 @@ class Poisson(CountFamily):
 
     def stan_density(self, p: StanValues) -> list[Term]:
         if p.link("mu") is LOG:
-            return [Term(lambda p: p.linear_density("poisson_log"))]
+            return [Term(lambda p: p.density("poisson_log", p.log("mu")))]
         return [Term(lambda p: p.density("poisson", p["mu"]))]
 
     def stan_zero(self, p: StanValues) -> str:

@@ -42,12 +42,6 @@ class StanValues:
         """A call of one of Stan's distributions, at the response unless `of` is given."""
         return f"{distribution}{self.suffix}({of or self['y']} | {', '.join(arguments)})"
 
-    def linear_density(self, distribution: str, *others: str) -> str:
-        """A call of a distribution that takes mu's linear predictor, in its fused form where that can be used."""
-        if self.regression:
-            return self.density(f"{distribution}_glm", self.regression, *others)
-        return self.density(distribution, self.linear["mu"], *others)
-
     def constants(self, *terms: "Term") -> list["Term"]:
         """Terms that no parameter affects, which only a normalised density needs."""
         return list(terms) if self.suffix in ("_lpdf", "_lpmf") else []
