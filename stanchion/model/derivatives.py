@@ -20,12 +20,12 @@ def row_log_likelihood(system: System, eta: Array) -> Array:
     return log_likelihood(system.model.family, system.design.response, system.values(eta))
 
 
-def observed(system: System, eta: Array, *, cross: bool = True) -> tuple[Array, Array, Array]:
+def observed(system: System, eta: Array, *, cross: bool = True, step: float = STEP) -> tuple[Array, Array, Array]:
     """The log-likelihood (rows,), the score (dpars, rows) and the observed information (dpars, dpars, rows).
 
     Without `cross`, the information is left 0 off its diagonal.
     """
-    return _differences(lambda at: row_log_likelihood(system, at), eta, STEP * system.typical[1], cross)
+    return differences(lambda at: row_log_likelihood(system, at), eta, step * system.typical[1], cross)
 
 
 def expected_information(system: System, eta: Array, replicates: int, rng: np.random.Generator) -> Array:
@@ -42,7 +42,7 @@ def expected_information(system: System, eta: Array, replicates: int, rng: np.ra
         mean: Array = log_likelihood(family, simulated, system.values(at)).mean(axis=0)
         return mean
 
-    return semi_definite(_differences(mean_log_likelihood, eta, STEP * system.typical[1], cross=True)[2])
+    return semi_definite(differences(mean_log_likelihood, eta, STEP * system.typical[1], cross=True)[2])
 
 
 def semi_definite(W: Array) -> Array:
@@ -60,8 +60,9 @@ def semi_definite(W: Array) -> Array:
 
 
 @np.errstate(all="ignore")
-def _differences(f: Callable[[Array], Array], eta: Array, h: Array, cross: bool) -> tuple[Array, Array, Array]:
+def differences(f: Callable[[Array], Array], eta: Array, h: Array, cross: bool) -> tuple[Array, Array, Array]:
     """Derivatives are 0 in a row that lies within a step of an impossible value."""
+    h = 2.0 ** np.round(np.log2(h))  # so that eta + h is exact, however large eta is
     steps = np.diag(h)[:, :, None]
     middle = f(eta)
     up, down = (np.array([f(eta + sign * step) for step in steps]) for sign in (1, -1))

@@ -13,15 +13,24 @@ type Method = Literal["marginal", "whitened", "plain", "prior"]
 class Sampler(Schema):
     """Settings of NUTS. One that is left out is ours to choose, and to change if the first run is unhealthy."""
 
-    chains: int = Field(4, ge=1, le=64, description="The number of chains.")
-    draws: int | None = Field(None, ge=10, le=1_000_000, description="Draws kept of each chain; 1,000 at first.")
-    warmup: int | None = Field(None, ge=20, le=1_000_000, description="Warm-up iterations of each chain.")
-    thin: int | None = Field(None, ge=1, le=1000, description="Iterations run for each draw that is kept; 1 at first.")
-    adapt_delta: float | None = Field(None, gt=0, lt=1, description="The acceptance rate that sets the step size.")
-    max_treedepth: int | None = Field(None, ge=1, le=20, description="An iteration takes at most 2^this steps.")
-    seed: int | None = Field(None, ge=0, lt=2**31, description="Chosen on acceptance if left out.", examples=[1])
+    chains: int = Field(default=4, ge=1, le=64, description="The number of chains.")
+    draws: int | None = Field(
+        default=None, ge=10, le=1_000_000, description="Draws kept of each chain; 1,000 at first."
+    )
+    warmup: int | None = Field(default=None, ge=20, le=1_000_000, description="Warm-up iterations of each chain.")
+    thin: int | None = Field(
+        default=None, ge=1, le=1000, description="Iterations run for each draw that is kept; 1 at first."
+    )
+    adapt_delta: float | None = Field(
+        default=None, gt=0, lt=1, description="The acceptance rate that sets the step size."
+    )
+    max_treedepth: int | None = Field(default=None, ge=1, le=20, description="An iteration takes at most 2^this steps.")
+    seed: int | None = Field(
+        default=None, ge=0, lt=2**31, description="Chosen on acceptance if left out.", examples=[1]
+    )
     engine: Literal["auto", "stanli", "cmdstan"] = Field(
-        "auto", description="`auto` is stanli, or CmdStan where that is installed and stanli cannot run the program."
+        default="auto",
+        description="`auto` is stanli, or CmdStan where that is installed and stanli cannot run the program.",
     )
 
 

@@ -24,7 +24,12 @@ class Covariance:
 
     @property
     def precision(self) -> Array:
-        return np.linalg.inv(self.correlation) / np.outer(self.sd, self.sd)
+        return _precision(self.sd, self.correlation)
+
+
+def _precision(sd: Array, correlation: Array) -> Array:
+    precision: Array = np.linalg.inv(correlation) / np.outer(sd, sd)
+    return precision
 
 
 def first_guess(grouping: Grouping, sd: Array) -> Covariance:
@@ -39,18 +44,18 @@ def first_guess(grouping: Grouping, sd: Array) -> Covariance:
 def update(grouping: Grouping, old: Covariance, information: Array, u: Array, spent: Array) -> Covariance:
     """Move each sd to its posterior median given the others, and the correlations by a few steps of EM.
 
-    `u` (levels, effects) is the mode under `old`, `information` is Z'WZ by level, and `spent` counts for each effect the
-    levels' worth of information that population effects and coarser factors take up, as in REML.
+    `u` (levels, effects) is the mode under `old`, `information` is Z'WZ by level, and `spent` counts for each effect
+    the levels' worth of information that population effects and coarser factors take up, as in REML.
     """
     score = np.einsum("jab,jb->ja", information + old.precision, u)
     sd, correlation, quantiles = old.sd.copy(), old.correlation.copy(), {}
     for k, prior in enumerate(effect.prior for effect in grouping.effects):
         if not prior.is_constant:
-            precision = np.linalg.inv(correlation) / np.outer(sd, sd)
+            precision = _precision(sd, correlation)
             quantiles[k] = _sd_quantiles(k, prior, sd[k], precision, information, score, spent[k])
             sd[k] = constrain(quantiles[k][len(PROBABILITIES) // 2], prior)
     for _ in range(4 if grouping.blocks else 1):
-        variance = inverse(information + np.linalg.inv(correlation) / np.outer(sd, sd))
+        variance = inverse(information + _precision(sd, correlation))
         mean = np.einsum("jab,jb->ja", variance, score)
         moments = (mean.T @ mean + variance.sum(axis=0)) / np.outer(sd, sd)
         for block in grouping.blocks:
@@ -80,7 +85,7 @@ def _sd_quantiles(k: int, prior: Prior, sd: float, Q: Array, M: Array, score: Ar
 def _quantiles(x: Array, log_density: Array) -> Array:
     """The log density is interpolated on a finer grid over the range that holds the mass."""
     relative = np.maximum(log_density - log_density.max(), -1e6)
-    held = np.flatnonzero(relative > -12)
+    held = np.flatnonzero(relative > -12).tolist()
     fine = np.linspace(x[max(held[0] - 1, 0)], x[min(held[-1] + 1, len(x) - 1)], 400)
     density = np.exp(np.interp(fine, x, relative))
     cdf = np.cumsum(density) - density / 2

@@ -1,7 +1,7 @@
 """Stan statements for the Cholesky factor H = C C' of a chain of nested factors, and for solving with it.
 
 H has one small block a level, so it is factored entry by entry, each entry a vector over the levels. A row of H is a
-grouping and one of its effects. Rows are eliminated finest factor first, and what a level passes to its parent is summed.
+grouping and one of its effects. Rows are eliminated finest factor first, and each parent sums what its children pass up.
 """
 
 from collections.abc import Mapping
@@ -34,7 +34,7 @@ class Elimination:
         self._sizes = {g: len(model.groupings[g].levels) for g in chain.members}
 
     def factor(self, information: Mapping[tuple[int, int], Array], added: Mapping[tuple[Row, Row], str]) -> str:
-        """Factor H = information + added, and return log det C. `E` is 1 over C's diagonal, and `C` is the rest of C'."""
+        """Factor H = information + added, and return log det C. `E` is 1 over the diagonal and `C` the rest."""
         for n, row in enumerate(self.rows):
             g, k = row
             for other in self.rows[n:]:

@@ -1,12 +1,34 @@
 """Fit a model: sample it, check the draws, and run again with what their symptoms call for."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from time import perf_counter
 
+import numpy as np
+
+from stanchion.errors import SamplingError
+from stanchion.model.design import Design
+from stanchion.model.distributions import Prior
 from stanchion.model.draws import Draws
+from stanchion.model.response import Response
+from stanchion.model.spec import Coefficient, Model, Predictor, Scalar
+from stanchion.model.system import System
+from stanchion.posterior.convergence import Convergence, convergence
 from stanchion.schemas.common import Notice
-from stanchion.schemas.sampling import Diagnostics
+from stanchion.schemas.sampling import Attempt, Diagnostics, Sampler
+from stanchion.stan_models.collect import collect
+from stanchion.stan_models.engines.base import Engine, EngineError, Sample
+from stanchion.stan_models.engines.interpreted import Stanli
+from stanchion.stan_models.health import judge
+from stanchion.stan_models.pilot import PilotFailed
+from stanchion.stan_models.prior_draws import prior_draws
+from stanchion.stan_models.schedule import first_run, next_run
+from stanchion.stan_models.source import Point, Program
+from stanchion.stan_models.target import Target, find_starts, plain_target, tuned_target
 
 
 @dataclass(frozen=True)
@@ -21,6 +43,126 @@ class Machine:
 @dataclass(frozen=True)
 class Fit:
     draws: Draws
+    convergence: Convergence  # of `draws.population`
     diagnostics: Diagnostics
     notices: tuple[Notice, ...]
     timing: dict[str, float]  # seconds by stage
+
+
+def fit_model(model: Model, design: Design, sampler: Sampler, machine: Machine) -> Fit:
+    fitting = Fitting(sampler, machine)
+    system = None if model.prior_only else System(model, design)
+    if system is None or not (system.free or system.groups):  # with everything constant, the prior is the posterior
+        return fitting.from_priors(model)
+    try:
+        try:
+            with fitting.stage("pilot"):
+                target = tuned_target(system)
+            engine, starts = fitting.prepare(target)
+        except (PilotFailed, EngineError, SamplingError) as error:
+            reason = (
+                f"the pilot fit failed: {error}" if isinstance(error, PilotFailed) else "the tuned one would not start"
+            )
+            message = f"The textbook form of the model was sampled, since {reason}. It is slower, but as exact."
+            fitting.notices.append(Notice(code="plain_program", message=message))
+            target = plain_target(system)
+            engine, starts = fitting.prepare(target)
+        return fitting.sample(system, target, engine, starts)[0]
+    except EngineError as error:
+        raise SamplingError(str(error)) from error
+
+
+class Fitting:
+    """The steps of one fit, with their clock and notices."""
+
+    def __init__(self, sampler: Sampler, machine: Machine) -> None:
+        self.sampler, self.machine = sampler, machine
+        self.notices: list[Notice] = []
+        self.timing: dict[str, float] = defaultdict(float)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        began = perf_counter()
+        try:
+            yield
+        finally:
+            self.timing[name] += perf_counter() - began
+
+    def from_priors(self, model: Model) -> Fit:
+        run = first_run(self.sampler, "prior")
+        with self.stage("sampling"):
+            draws = prior_draws(model, run.chains, run.draws, run.seed)
+        summary = convergence(draws.population, run.chains)
+        return self._finish(draws, summary, [judge(draws, summary, run, "prior", None)])
+
+    def prepare(self, target: Target) -> tuple[Engine, list[Point]]:
+        assert self.sampler.seed is not None
+        with self.stage("build"):
+            engine = self._engine(target.program)
+            return engine, find_starts(target, engine, self.sampler.chains, self.sampler.seed)
+
+    def sample(self, system: System, target: Target, engine: Engine, starts: list[Point]) -> tuple[Fit, Sample]:
+        rows = 0 if target.method == "marginal" else system.design.rows * len(system.dpars)
+        size = rows + sum(J * K**2 for J, K in system.shapes) + 200
+        run, attempts = first_run(self.sampler, target.method), list[Attempt]()
+        while True:
+            with self.stage("sampling"):
+                sample = engine.sample(run, starts, self.machine.cores, partial(self._report, len(attempts)))
+            with self.stage("checks"):
+                draws = collect(system.model, sample)
+                summary = convergence(draws.population, run.chains)
+                attempts.append(judge(draws, summary, run, target.method, engine.name))
+            if (again := next_run(self.sampler, run, attempts, size)) is None:
+                return self._finish(draws, summary, attempts), sample
+            run = again
+            del sample, draws
+
+    def _report(self, attempts_before: int, share: float) -> None:
+        """The first attempt takes progress to 0.9, the second to 0.99, and so on."""
+        self.machine.progress(1 - 0.1**attempts_before * (1 - 0.9 * share))
+
+    def _engine(self, program: Program) -> Engine:
+        if self.sampler.engine != "cmdstan":
+            try:
+                return Stanli(program)
+            except EngineError:
+                from stanchion.stan_models.engines.compiled import is_installed
+
+                if self.sampler.engine == "stanli" or not is_installed():
+                    raise
+        from stanchion.stan_models.engines.compiled import CmdStan  # cmdstanpy takes 0.4 s to import
+
+        return CmdStan(program, self.machine.cache)
+
+    def _finish(self, draws: Draws, summary: Convergence, attempts: list[Attempt]) -> Fit:
+        last = attempts[-1]
+        if len(attempts) > 1:
+            message = (
+                f"The first run was unhealthy, so the model was sampled {len(attempts)} times; see the diagnostics."
+            )
+            self.notices.append(Notice(code="resampled", message=message))
+        diagnostics = Diagnostics(
+            healthy=not last.problems,
+            problems=last.problems,
+            divergences=last.divergences,
+            max_rhat=last.max_rhat,
+            min_ess_bulk=last.min_ess_bulk,
+            min_ess_tail=last.min_ess_tail,
+            attempts=attempts,
+        )
+        return Fit(draws, summary, diagnostics, (*last.problems, *self.notices), dict(self.timing))
+
+
+def warm_up() -> None:
+    """Fit a tiny model, so that a process's first real fit pays for nothing that loads on first use."""
+    prior = Prior("normal", (0, 1))
+    model = Model(
+        family_name="gaussian",
+        link="identity",
+        predictors=(
+            Predictor(dpar="mu", link="identity", coefficients=(Coefficient(name="b", label="b", prior=prior),)),
+        ),
+        scalars=(Scalar(name="sigma", dpar="sigma", prior=Prior("normal", (0, 1), lower=0)),),
+    )
+    design = Design(Response(np.linspace(-1, 1, 9)), {"mu": np.ones((9, 1))}, {}, {})
+    fit_model(model, design, Sampler(chains=1, draws=10, warmup=20, adapt_delta=0.8, seed=0), Machine(Path()))

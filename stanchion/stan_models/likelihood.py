@@ -61,8 +61,8 @@ class _Likelihood:
 
     def write(self) -> None:
         response = self.design.response
-        counted = np.full(self.design.rows, True) if response.weights is None else response.weights > 0
-        exact = counted if response.censoring is None else counted & (response.censoring == Censoring.NONE)
+        counted: Mask = np.full(self.design.rows, True) if response.weights is None else response.weights > 0
+        exact: Mask = counted if response.censoring is None else counted & (response.censoring == Censoring.NONE)
         for term in self.family.stan_density(self._values("")):
             rows = exact & term.rows.test(response) if term.rows else exact
             self._term(term.code, term.rows.name if term.rows else "observed", rows)

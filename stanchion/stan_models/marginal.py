@@ -11,15 +11,15 @@ gradient costs the same however many there are.
 import numpy as np
 
 from stanchion.arrays import Array
+from stanchion.model.coordinates import slope
 from stanchion.model.derivatives import row_log_likelihood
 from stanchion.model.links import IDENTITY
-from stanchion.model.system import System
 from stanchion.stan_models.elimination import Elimination, dot, label
 from stanchion.stan_models.parameters import TRANSFORMED, Precision, add_covariance, add_population
 from stanchion.stan_models.pilot import Pilot, coefficients
 from stanchion.stan_models.priors import add_priors
-from stanchion.stan_models.quadratic import ChainSolver, Quadratic, inner, level_information, root_of_inverse
-from stanchion.stan_models.source import Source, scope, vector
+from stanchion.stan_models.quadratic import ChainSolver, inner, level_information, root_of_inverse
+from stanchion.stan_models.source import Source, scope, stack, vector
 
 # Beyond this ratio of the variance between groups to that within them, e'e - s's would lose too many digits.
 MOST_CANCELLATION = 1e7
@@ -114,46 +114,47 @@ def _add_effects(source: Source, pilot: Pilot, rows: _Rows, precisions: list[Pre
 
 def _add_theta(source: Source, pilot: Pilot, rows: _Rows) -> None:
     """theta = theta0 + T (spread .* x). The spread follows the sds and sigma, which removes the funnel between an
-    intercept and the sd of a few groups: along each column of T, the data's variance is about linear in their squares."""
-    system, P = pilot.system, len(rows.b)
-    x, parts = source.parameter("x_theta", len(pilot.theta)), []
-    sigma = _sigma(pilot)
-    ratios = [f"square(sd_{g + 1} ./ {source.data(f'sd0_{g + 1}', c.sd)})" for g, c in enumerate(pilot.covariances)]
+    intercept and the sd of a few groups: along each column of T, the variance is about linear in their squares."""
+    system, P, sigma = pilot.system, len(rows.b), _sigma(pilot)
+    x, parts, noise = source.parameter("x_theta", len(pilot.theta)), [], "1"
     source.add(TRANSFORMED, "// the population parameters")
-    source.data("theta0", pilot.theta)
+    if system.scalars:
+        spent = P + sum(covariance.signal.sum() for covariance in pilot.covariances)
+        rate = float(slope(pilot.theta[P], system.scalars[0].prior)) / sigma  # of log sigma in its theta
+        spread = float(2 * max(rows.count - spent, 1) * rate**2 + pilot.quadratic.prior_precision[P]) ** -0.5
+        parts.append(f"{source.data('sigma_spread', spread)} * {x}[{P + 1}:{P + 1}]")
+        noise = f"exp({source.data('noise_rate', 2 * rate * spread)} * {x}[{P + 1}])"
+        source.constant += np.log(spread)
     if P:
         T, prior_share, shares = _directions(pilot, rows, sigma)
-        variance = [source.data("noise_share", np.maximum(1 - sum(part.sum(axis=1) for part in shares), 1e-6))]
-        variance += [f"{source.data(f'share_{g + 1}', part)} * {ratios[g]}" for g, part in enumerate(shares)]
+        noise_share = np.maximum(1 - sum((part.sum(axis=1) for part in shares), np.zeros(P)), 1e-6)
+        variance = [f"{source.data('noise_share', noise_share)} * {noise}"]
+        for g, (part, covariance) in enumerate(zip(shares, pilot.covariances, strict=True), 1):
+            variance.append(f"{source.data(f'share_{g}', part / covariance.sd**2)} * square(sd_{g})")
         prior = source.data("prior_share", prior_share)
         source.add(
             TRANSFORMED,
             f"vector[{P}] spread = inv_sqrt({prior} + (1 - {prior}) ./ ({' + '.join(variance)}));",
             "log_weight += sum(log(spread));",
         )
-        parts.append(f"{source.data('T', T)} * (spread .* {x}[1:{P}])")
+        parts.insert(0, f"{source.data('T', T)} * (spread .* {x}[1:{P}])")
         source.constant += np.linalg.slogdet(T)[1]
-    if system.scalars:
-        spent = sum(covariance.signal.sum() for covariance in pilot.covariances)
-        information = pilot.quadratic.W[1, 1].sum() * max(1 - (P + spent) / rows.count, 1 / rows.count)
-        spread = float(information + pilot.quadratic.prior_precision[P]) ** -0.5
-        parts.append(f"{source.data('sigma_spread', spread)} * {x}[{P + 1}:{P + 1}]")
-        source.constant += np.log(spread)
-    whole = f"append_row({', '.join(parts)})" if len(parts) > 1 else parts[0]
-    source.add(TRANSFORMED, f"vector[{len(pilot.theta)}] theta = theta0 + {whole};")
+    source.add(
+        TRANSFORMED, f"vector[{len(pilot.theta)}] theta = {source.data('theta0', pilot.theta)} + {stack(parts)};"
+    )
 
 
 def _directions(pilot: Pilot, rows: _Rows, sigma: float) -> tuple[Array, Array, list[Array]]:
     """T, which whitens the coefficients at the pilot's covariance; the prior's share of the precision along each of
     its columns; and, for each grouping, each effect's share (columns, effects) of the data's variance there."""
     P, quadratic = len(rows.b), pilot.quadratic
-    slope, prior = quadratic.slope[:P] / sigma, quadratic.prior_precision[:P]
-    root = rows.R[:, :P] * slope
+    unit, prior = quadratic.slope[:P] / sigma, quadratic.prior_precision[:P]
+    root = rows.R[:, :P] * unit
     B = root_of_inverse(root.T @ root + np.diag(prior))
     if not pilot.chains:
         return B, prior @ B**2, []
     chain = pilot.chains[0]
-    G = {g: rows.ZXy[g][:, :, :P] * (slope / sigma) @ B for g in chain.members}
+    G = {g: rows.ZXy[g][:, :, :P] * (unit / sigma) @ B for g in chain.members}
     solved = ChainSolver(chain, level_information(pilot.system, chain, rows.W / sigma**2), quadratic.precisions).solve(
         G
     )

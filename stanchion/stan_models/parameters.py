@@ -6,6 +6,7 @@ transformed parameter `log_weight` gathers the log-Jacobians, and the priors of 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Final
 
 import numpy as np
 from scipy import special
@@ -18,12 +19,12 @@ from stanchion.stan_models.priors import bounds, constant
 from stanchion.stan_models.source import Source, stan_name, vector
 from stanchion.stan_models.warp import Warp, stan_warp
 
-TRANSFORMED = "transformed parameters"
+TRANSFORMED: Final = "transformed parameters"
 
 
 @dataclass(frozen=True)
 class Precision:
-    """Stan expressions for Sigma^-1 of a grouping: its entries (a, b), a <= b, that are not 0, and log det Sigma / 2."""
+    """In Stan: the entries (a, b), a <= b, of a grouping's Sigma^-1 that are not 0, and log det Sigma / 2."""
 
     entries: dict[tuple[int, int], str]
     log_root_determinant: str
@@ -125,7 +126,7 @@ def _cholesky_factor(source: Source, name: str, block: Block, pilot: Covariance)
     )
     L, position = [["1"]], 0
     for i in range(1, K):
-        row, rest = [], []
+        row, rest = list[str](), list[str]()
         for j in range(i + 1):
             position += j < i
             value = " * ".join([*rest, f"partial_{name}[{position}]"] if j < i else rest)
@@ -141,7 +142,7 @@ def _cholesky_factor(source: Source, name: str, block: Block, pilot: Covariance)
 def _precision(
     source: Source, name: str, block: Block, L: list[list[str]], sds: Sequence[str]
 ) -> dict[tuple[int, int], str]:
-    """Sigma^-1 = V'V, where V = (diag(sd) L)^-1 is found entry by entry: in stanli, scalars are cheaper than matrices."""
+    """Sigma^-1 = V'V, where V = (diag(sd) L)^-1 is found entry by entry, since matrices are dear in stanli."""
     V: dict[tuple[int, int], str] = {}
     for i, row in enumerate(L):
         for j in range(i + 1):

@@ -14,7 +14,7 @@ from stanchion.model.distributions import log_kernels
 from stanchion.model.system import System
 from stanchion.stan_models.covariance import Covariance, first_guess, update
 from stanchion.stan_models.nesting import Chain, find_chains
-from stanchion.stan_models.quadratic import Quadratic
+from stanchion.stan_models.quadratic import Quadratic, inverse
 
 MAX_STEPS = 60
 
@@ -123,7 +123,7 @@ class _Scoring:
             return sum(float(np.vdot(part @ Q, part)) for part, Q in zip(u, precisions, strict=True)) / 2
 
         before = log_likelihood.sum() - penalty(self.u)
-        length = min(1.0, 2 / np.abs(d_theta[self.transformed + self.gaps]).max(initial=1))
+        length = 2 / float(np.abs(d_theta[self.transformed + self.gaps]).max(initial=2))
         for _ in range(30):
             move, u = length * d_theta, [part + length * d for part, d in zip(self.u, d_u, strict=True)]
             gain = move @ (prior_score - prior_precision * move / 2)

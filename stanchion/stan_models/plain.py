@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from stanchion.arrays import Array
 from stanchion.model.design import Design
 from stanchion.model.distributions import Prior
 from stanchion.model.spec import Grouping, Model
+from stanchion.model.system import System
 from stanchion.stan_models.likelihood import add_likelihood, levels
+from stanchion.stan_models.pilot import coefficients, first_covariances, first_theta
 from stanchion.stan_models.priors import add_priors, bounds, constant
-from stanchion.stan_models.source import Program, Source, stan_name, vector
+from stanchion.stan_models.source import Point, Program, Source, stan_name, vector
 
 
 def plain_program(model: Model, design: Design, *, normalised: bool = False) -> Program:
@@ -32,7 +37,32 @@ def plain_program(model: Model, design: Design, *, normalised: bool = False) -> 
     return source.program()
 
 
-def is_uniform(priors: Sequence[Prior]) -> bool:
+def plain_start(system: System, rng: np.random.Generator, scatter: float) -> Point:
+    """A point near the response's typical values, with small group effects."""
+    model = system.model
+    theta, spread = first_theta(system)
+    b = coefficients(system, theta + scatter * spread / 20 * rng.uniform(-1, 1, len(theta)))[0]
+    values = system.values(system.times(b, [np.zeros(shape) for shape in system.shapes]))
+    point = {scalar.dpar: values[scalar.dpar].squeeze() for scalar in system.scalars}
+    for predictor, span in zip(model.predictors, system.spans, strict=False):
+        point |= _free_values(
+            f"b_{stan_name(model, predictor.dpar)}", [c.prior for c in predictor.coefficients], b[span]
+        )
+    for g, (grouping, covariance) in enumerate(zip(model.groupings, first_covariances(system), strict=True), 1):
+        priors = [effect.prior for effect in grouping.effects]
+        point |= _free_values(f"sd_{g}", priors, covariance.sd[[not prior.is_constant for prior in priors]])
+        point |= {f"z_{g}_{k + 1}": scatter * rng.uniform(-0.2, 0.2, len(grouping.levels)) for k in range(len(priors))}
+        point |= {f"L_{g}_{n}": np.eye(len(block.members)) for n, block in enumerate(grouping.blocks, 1)}
+    return point
+
+
+def _free_values(name: str, priors: Sequence[Prior], values: Array) -> Point:
+    if _is_uniform(priors):
+        return {name: values}
+    return dict(zip((f"{name}_{k}" for k, prior in enumerate(priors, 1) if not prior.is_constant), values, strict=True))
+
+
+def _is_uniform(priors: Sequence[Prior]) -> bool:
     """Whether one declaration serves a whole vector. If not, element k is the parameter `<name>_<k>`."""
     return len({prior.bounds for prior in priors}) == 1 and not any(prior.is_constant for prior in priors)
 
@@ -50,7 +80,7 @@ def _declare(source: Source, name: str, prior: Prior) -> str:
 
 
 def _declare_vector(source: Source, name: str, priors: Sequence[Prior]) -> None:
-    if is_uniform(priors):
+    if _is_uniform(priors):
         source.add("parameters", f"vector{_limits(source, name, priors[0])}[{len(priors)}] {name};")
     elif priors:
         elements = [_declare(source, f"{name}_{k}", prior) for k, prior in enumerate(priors, 1)]

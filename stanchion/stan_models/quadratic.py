@@ -65,7 +65,8 @@ def level_information(system: System, chain: Chain, W: Array) -> dict[tuple[int,
 def root_of_inverse(precision: Array) -> Array:
     """An upper triangular B with B B' = precision^-1, however unequal the units of its rows."""
     scale = np.sqrt(np.diag(precision))
-    return np.linalg.inv(np.linalg.cholesky(precision / np.outer(scale, scale))).T / scale[:, None]
+    root: Array = np.linalg.inv(np.linalg.cholesky(precision / np.outer(scale, scale))).T / scale[:, None]
+    return root
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class Quadratic:
 
     def _solve_uncoupled(self, theta: Array, u: Sequence[Array]) -> tuple[Array, list[Array]]:
         white = theta @ self.B
-        step, swept = {}, white
+        step, swept = dict[int, Array](), white
         for sweep in self.sweeps:
             x = sweep.solver.solve({g: (u[g] - G @ white)[:, :, None] for g, G in sweep.G.items()})
             along = np.linalg.solve(np.eye(len(white)) - sweep.overlap, inner(sweep.G, x))[:, 0]  # Woodbury

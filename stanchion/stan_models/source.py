@@ -9,8 +9,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stanchion.arrays import Array
 from stanchion.model.spec import Model
 
+type Point = dict[str, Array]  # a value for each of a program's parameters
 type BlockName = Literal["functions", "data", "parameters", "transformed parameters", "model", "generated quantities"]
 BLOCKS: tuple[BlockName, ...] = (
     "functions", "data", "parameters", "transformed parameters", "model", "generated quantities",
@@ -25,7 +27,7 @@ class Program:
 
 
 class Source:
-    """With `normalised`, the program keeps every constant, so that its density integrates to the marginal likelihood."""
+    """With `normalised`, the program keeps every constant: its density integrates to the marginal likelihood."""
 
     def __init__(self, *, normalised: bool = False) -> None:
         self.normalised = normalised

@@ -18,7 +18,7 @@ from stanchion.stan_models.parameters import TRANSFORMED, Precision, add_covaria
 from stanchion.stan_models.pilot import Pilot
 from stanchion.stan_models.priors import add_priors
 from stanchion.stan_models.quadratic import Sweep
-from stanchion.stan_models.source import Source, scope, stack
+from stanchion.stan_models.source import Source, scope
 
 LEAST_OVERLAP = 0.15  # a direction that a chain imitates less than this is within 9% of the right scale uncorrected
 MOST_DIRECTIONS = 24  # their cost grows with the square
@@ -45,7 +45,7 @@ def add_whitened(source: Source, pilot: Pilot) -> None:
         x = source.parameter("x_theta", P)
         theta = f"{source.data('theta0', centre)} + {source.data('B', quadratic.B)} * {x}{swept}"
         source.add(TRANSFORMED, "// the population parameters", f"vector[{P}] theta = {theta};")
-        source.constant += np.log(np.diag(quadratic.B)).sum()
+        source.constant += float(np.log(np.diag(quadratic.B)).sum())
     add_population(source, system)
     source.add("model", "target += log_weight;")
     add_priors(source, system.model)
@@ -94,7 +94,7 @@ def _score(pilot: Pilot, sweep: Sweep, G: dict[int, Array]) -> dict[int, Array]:
     own = [u if g in G else np.zeros_like(u) for g, u in enumerate(pilot.u)]
     eta = system.times(np.zeros_like(pilot.theta), own)
     products = system.transposed_times(np.einsum("den,en->dn", quadratic.W, eta))[1]
-    along = sum(np.einsum("jkd,jk->d", G[g], own[g]) for g in G)
+    along = np.sum([np.einsum("jkd,jk->d", G[g], own[g]) for g in G], axis=0)
     return {g: products[g] + own[g] @ quadratic.precisions[g] - G[g] @ along for g in G}
 
 

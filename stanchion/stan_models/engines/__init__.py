@@ -1,0 +1,1 @@
+"""The two engines that run a Stan program, behind one interface."""

@@ -1,0 +1,63 @@
+"""The settings of a fit's first run, and of the next one when a run is unhealthy."""
+
+from dataclasses import replace
+from math import ceil
+
+from stanchion.schemas.sampling import Attempt, Method, Sampler
+from stanchion.stan_models.engines.base import Run
+from stanchion.stan_models.health import MIN_ESS
+
+MOST_ATTEMPTS = 4
+# A retry starts only if all attempts together should stay within this many gradients, each times the size of the
+# model (rows and group effects, times dpars). That is some ten minutes of two cores, but the clock has no say.
+MOST_WORK = 4e10
+ADAPT_DELTAS = (0.9, 0.95, 0.99, 0.999)
+MOST_THINNING = 8
+
+
+def first_run(sampler: Sampler, method: Method) -> Run:
+    """A tuned program is already whitened, so its warm-up need only find the posterior and a step size."""
+    assert sampler.seed is not None
+    warmup = sampler.warmup or {"plain": 1000, "prior": 0}.get(method, 100)
+    return Run(
+        chains=sampler.chains,
+        draws=sampler.draws or 1000,
+        warmup=warmup,
+        thin=sampler.thin or 1,
+        adapt_delta=sampler.adapt_delta or 0.8,
+        max_treedepth=sampler.max_treedepth or 10,
+        adapt_metric=method == "plain" or warmup >= 300,
+        seed=sampler.seed,
+    )
+
+
+def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> Run | None:
+    """Change what the symptoms call for and the user left to us. None if that is nothing, or the budget is spent.
+
+    A longer run is thinned rather than stored whole, so that the size of a fit is known when it is accepted.
+    """
+    last, new = attempts[-1], run
+    symptoms = {problem.code for problem in last.problems}
+    if not symptoms or len(attempts) == MOST_ATTEMPTS:
+        return None
+    slower = 1.0
+    if "divergences" in symptoms and sampler.adapt_delta is None:
+        many = last.divergences > run.chains * run.draws / 200
+        higher = [delta for delta in ADAPT_DELTAS[1:] if delta > run.adapt_delta] or [run.adapt_delta]
+        new, slower = replace(new, adapt_delta=higher[min(many, len(higher) - 1)]), 2.0
+    if symptoms - {"divergences"}:
+        if last.treedepth_hits > run.chains * run.draws / 20 and sampler.max_treedepth is None:
+            new, slower = replace(new, max_treedepth=run.max_treedepth + 2), 2 * slower
+        ess = min(last.min_ess_bulk or 1, last.min_ess_tail or 1)
+        if sampler.thin is None and run.chains * run.draws > MIN_ESS:
+            new = replace(new, thin=min(run.thin * min(max(ceil(2 * MIN_ESS / ess), 2), 4), MOST_THINNING))
+    if sampler.warmup is None and (new != run or "high_rhat" in symptoms):
+        new = replace(new, warmup=min(max(2 * run.warmup, 500), 2000), adapt_metric=True)
+    spent = sum(_gradients(a, a.warmup + a.draws * a.thin) for a in attempts)
+    expected = slower * _gradients(last, new.warmup + new.draws * new.thin)
+    return new if new != run and (spent + expected) * size <= MOST_WORK else None
+
+
+def _gradients(attempt: Attempt, iterations: int) -> float:
+    """What so many iterations of every chain would take at this attempt's rate."""
+    return attempt.gradients / attempt.draws * iterations

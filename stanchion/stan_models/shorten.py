@@ -1,0 +1,47 @@
+"""Merge rows of counts that are equal in everything but their counts. The posterior is unchanged."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from stanchion.model.derivatives import row_log_likelihood
+from stanchion.model.design import Design
+from stanchion.model.families.bernoulli import Bernoulli
+from stanchion.model.families.binomial import Binomial
+from stanchion.model.families.poisson import Poisson
+from stanchion.model.links import LOG
+from stanchion.model.response import Response
+from stanchion.model.system import System
+
+WORTHWHILE = 0.5  # the share of rows left; a binomial row costs about twice a Bernoulli one
+
+
+def shorten(system: System) -> System:
+    """The system on merged rows, or the same one if that is not exact or not worthwhile."""
+    model, design, response = system.model, system.design, system.design.response
+    binary = type(model.family) in (Bernoulli, Binomial)
+    if not (binary or (type(model.family) is Poisson and model.family.link is LOG)):
+        return system
+    if any(term is not None for term in (response.weights, response.censoring, response.lb, response.ub)):
+        return system
+    groups = design.groups.values()
+    columns = [design.X["mu"], *design.offsets.values(), *(g.index for g in groups), *(g.Z for g in groups)]
+    keys = np.ascontiguousarray(np.column_stack([np.zeros(design.rows), *columns]))
+    _, first, cell = np.unique(keys.view(f"V{keys[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+    y, short = np.bincount(cell, response.y), design.take(first)
+    trials = np.bincount(cell, response.trials).astype(float)
+    if len(first) > WORTHWHILE * design.rows or max(y.max(), trials.max()) >= 2**31:
+        return system
+    if binary:
+        return System(replace(model, family_name=Binomial.name), replace(short, response=Response(y, trials)))
+    offset = short.offsets.get("mu", 0.0) + np.log(trials)
+    return System(model, Design(Response(y), short.X, {"mu": offset}, short.groups))
+
+
+def lost_constant(system: System, short: System) -> float:
+    """The log-likelihood of the rows less that of the merged ones, which is the same at all parameter values."""
+    if short is system:
+        return 0.0
+    b, u = system.start(), [np.zeros(shape) for shape in system.shapes]
+    whole, merged = (row_log_likelihood(s, s.offset + s.times(b, u)).sum() for s in (system, short))
+    return float(whole - merged)

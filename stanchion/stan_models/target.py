@@ -1,0 +1,72 @@
+"""Choose the program that samples a model best, and the points from which its chains start."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from stanchion.errors import SamplingError
+from stanchion.model.system import System
+from stanchion.schemas.sampling import Method
+from stanchion.stan_models.engines.base import Engine
+from stanchion.stan_models.marginal import add_marginal, can_marginalise
+from stanchion.stan_models.pilot import PilotFailed, run_pilot
+from stanchion.stan_models.plain import plain_program, plain_start
+from stanchion.stan_models.shorten import lost_constant, shorten
+from stanchion.stan_models.source import Point, Program, Source
+from stanchion.stan_models.whitened import add_whitened
+
+MOST_EFFECTS = 24  # in one chain of factors: the length of a tuned program grows with the cube of this
+
+
+@dataclass(frozen=True)
+class Target:
+    method: Method
+    program: Program
+    start: Callable[[np.random.Generator, float], Point]  # a random point, scattered by up to a factor of 1
+
+
+def tuned_target(system: System, *, normalised: bool = False, marginal: bool = True, merge: bool = True) -> Target:
+    """Raises `PilotFailed`. `marginal` and `merge` allow the two ways in which the data can be shortened."""
+    short = shorten(system) if merge else system
+    pilot = run_pilot(short)
+    if any(sum(system.shapes[g][1] for g in chain.members) > MOST_EFFECTS for chain in pilot.chains):
+        raise PilotFailed(f"a grouping factor has more than {MOST_EFFECTS} effects")
+    source = Source(normalised=normalised)
+    source.constant = lost_constant(system, short) if normalised else 0.0
+    marginal = marginal and can_marginalise(pilot)
+    with np.errstate(all="ignore"):
+        (add_marginal if marginal else add_whitened)(source, pilot)
+    program = source.program()
+    if not all(np.isfinite(value).all() for value in program.data.values()):
+        raise PilotFailed("its estimates are not finite")
+
+    def start(rng: np.random.Generator, scatter: float) -> Point:
+        """Up to two posterior sds from the pilot, so that R-hat can still see trouble."""
+        return {name: scatter * rng.uniform(-2, 2, size) for name, size in program.coordinates.items()}
+
+    return Target("marginal" if marginal else "whitened", program, start)
+
+
+def plain_target(system: System) -> Target:
+    return Target("plain", plain_program(system.model, system.design), partial(plain_start, system))
+
+
+def find_starts(target: Target, engine: Engine, chains: int, seed: int) -> list[Point]:
+    """Where a start is impossible, as with an ndt above some response, it is drawn again nearer the centre."""
+    rng, starts = np.random.default_rng(seed), []
+    for _ in range(chains):
+        for scatter in (*0.5 ** np.arange(8), 0.0):
+            point = target.start(rng, scatter)
+            log_density, gradient = engine.log_density(point)
+            if np.isfinite(log_density) and np.isfinite(gradient).all():
+                starts.append(point)
+                break
+        else:
+            raise SamplingError(
+                "No parameter values were found at which every row is possible. Check any bounds and constants in the "
+                "priors, and that a formula with no intercept can keep each parameter within its range.",
+                code="no_starting_point",
+            )
+    return starts
