@@ -1,4 +1,4 @@
-"""The syntax tree of a formula, a prior or a hypothesis. Nodes are equal when they say the same, wherever they stand."""
+"""The syntax tree of a formula, prior or hypothesis. Nodes are equal when they say the same, wherever they stand."""
 
 import re
 from collections.abc import Callable, Iterator

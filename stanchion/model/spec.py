@@ -1,12 +1,13 @@
 """The frozen description of a model. It is stored with each fit as JSON, and holds no row of the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from stanchion.model.distributions import Prior
 from stanchion.model.families import FAMILIES
 from stanchion.model.families.base import Family
 from stanchion.model.links import LINKS
+from stanchion.model.recipe import Factor, Outcome, Part, Source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +17,7 @@ class Coefficient:
     name: str  # b_sigma_x
     label: str  # x
     prior: Prior
+    parts: tuple[Part, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,7 @@ class Predictor:
     link: str
     coefficients: tuple[Coefficient, ...]
     means: tuple[float, ...] | None = None
+    offsets: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +53,7 @@ class Effect:
     sd_name: str  # sd_id__sigma_Intercept
     variable: str  # r_id__sigma
     prior: Prior  # of the sd
+    parts: tuple[Part, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +78,8 @@ class Grouping:
     levels: tuple[str, ...]  # as shown, and distinct: A_b
     effects: tuple[Effect, ...]
     blocks: tuple[Block, ...] = ()
+    variables: tuple[str, ...] = ()  # batch, cask
+    keys: tuple[tuple[int, ...], ...] = ()  # for each variable, the position among its levels of each group's label
 
     def effect_name(self, effect: int, level: int) -> str:
         return f"{self.effects[effect].variable}[{self.levels[level]},{self.effects[effect].label}]"
@@ -90,6 +96,11 @@ class Model:
     scalars: tuple[Scalar, ...] = ()
     groupings: tuple[Grouping, ...] = ()
     prior_only: bool = False
+    formulas: tuple[str, ...] = ()  # as sent
+    outcome: Outcome = field(default_factory=Outcome)
+    sources: tuple[Source, ...] = ()
+    factors: tuple[Factor, ...] = ()
+    constants: tuple[tuple[str, tuple[float, ...]], ...] = ()  # a call such as scale(x), and what it took from the data
 
     @cached_property
     def family(self) -> Family:

@@ -1,0 +1,84 @@
+"""Refuse a design whose coefficients the data cannot tell apart."""
+
+from collections.abc import Sequence
+from itertools import islice, product
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.errors import DataError
+from stanchion.model.building.columns import DesignColumn
+from stanchion.model.coding import Coder
+from stanchion.model.rows import combinations
+from stanchion.wording import count, join, listing, quote
+
+TOLERANCE = 1e-9  # of a column's size that must be left once the columns before it are taken out
+_BLOCK = 20_000  # rows
+
+
+def check_rank(X: Array, columns: Sequence[DesignColumn], coder: Coder, dpar: str) -> None:
+    if not columns:
+        return
+    where = "" if dpar == "mu" else f" in the formula for {quote(dpar)}"
+    if len(columns) > len(X):
+        _refuse_empty_cells(columns[-1], coder, where)
+        detail = f"There are {len(columns):,} coefficients{where} and only {count(len(X), 'row')}. Use fewer terms."
+        raise DataError(detail, code="aliased_columns")
+    R = _triangle(X, centre=not columns[0].parts)
+    if not (aliased := np.flatnonzero(np.abs(np.diag(R)) < TOLERANCE)).size:
+        return
+    first = int(aliased[0])
+    column = columns[first]
+    _refuse_empty_cells(column, coder, where)
+    weights = np.linalg.solve(R[:first, :first], R[:first, first])
+    partners = [other.label for other, weight in zip(columns, weights, strict=False) if abs(weight) > 1e-6]
+    problem = f"is fixed by {listing(partners)}" if partners else "is the same in every row that is used"
+    advice = "Take one of those terms out" if partners else "Take it out"
+    if len(column.term) > 1 and not columns[0].parts and not column.has_numbers:
+        advice += ". An interaction needs its main effects (`a * b`) or no intercept (`0 + a:b`)"
+    raise DataError(
+        f"The column {quote(column.label)}{where} {problem}, so the data cannot tell its effect. {advice}.",
+        code="aliased_columns",
+        columns=[column.label, *partners[:100]],
+    )
+
+
+def _triangle(X: Array, centre: bool) -> Array:
+    """R of the QR decomposition of X, its columns centred beside an intercept and of length 1. In blocks of rows."""
+    shift = np.where(X.min(axis=0) < X.max(axis=0), X.mean(axis=0), X[0]) if centre else np.zeros(X.shape[1])
+    shift[0] = 0
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(X), _BLOCK)]
+    gram = sum(((block := X[rows] - shift).T @ block for rows in blocks), np.zeros(1))
+    lengths = np.sqrt(np.diag(gram))
+    lengths[lengths <= 1e-14 * np.abs(shift) * np.sqrt(len(X))] = np.inf  # constant but for rounding
+    try:  # Far quicker, but with half the digits: it can only show that all is well.
+        R: Array = np.linalg.cholesky(gram / lengths / lengths[:, None], upper=True)
+        if np.diag(R).min() > 1e-3:
+            return R
+    except np.linalg.LinAlgError:
+        pass
+    R = np.empty((0, X.shape[1]))
+    for rows in blocks:
+        R = np.linalg.qr(np.vstack([R, (X[rows] - shift) / lengths]), mode="r")
+    return R
+
+
+def _refuse_empty_cells(column: DesignColumn, coder: Coder, where: str) -> None:
+    pairs = [
+        (node, part.variable) for node, part in zip(column.term, column.parts, strict=True) if part.coding != "number"
+    ]
+    if len(pairs) < 2:
+        return
+    levels = [coder.factors[variable].levels for _, variable in pairs]
+    keys, _ = combinations([coder.codes(variable) for _, variable in pairs])
+    filled = set(map(tuple, keys.T.tolist()))
+    empty = islice((key for key in product(*(range(len(own)) for own in levels)) if key not in filled), 100)
+    cells = [{node.label: own[k] for (node, _), own, k in zip(pairs, levels, key, strict=True)} for key in empty]
+    if cells:
+        shown = [" with ".join(f"{quote(name)} = {quote(level)}" for name, level in cell.items()) for cell in cells]
+        raise DataError(
+            f"No row has {join(shown, most=5, last='or')}, so the data cannot tell the interaction "
+            f"{quote(':'.join(node.label for node in column.term))}{where}. Take it out, or `merge` some levels.",
+            code="empty_cell",
+            cells=cells,
+        )
