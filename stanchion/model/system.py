@@ -115,7 +115,7 @@ class System:
         return np.stack([self._adders[g] @ self._WX(W[d] * z) for z, d in columns], axis=1)
 
     def ZWZ(self, g: int, other: int, W: Array) -> Array:
-        """(levels of g, effects of g, effects of other), where `other` is g itself or a grouping that g is nested in."""
+        """(levels of g, effects of g, effects of other), where `other` is g or a grouping that g is nested in."""
         columns = zip(self.groups[g].Z.T, self.effect_dpars[g], strict=True)
         Z, dpars = self.groups[other].Z, self.effect_dpars[other]
         return np.stack([self._adders[g] @ (Z * (W[d, dpars] * z).T) for z, d in columns], axis=1)

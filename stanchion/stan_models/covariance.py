@@ -89,4 +89,5 @@ def _quantiles(x: Array, log_density: Array) -> Array:
     fine = np.linspace(x[max(held[0] - 1, 0)], x[min(held[-1] + 1, len(x) - 1)], 400)
     density = np.exp(np.interp(fine, x, relative))
     cdf = np.cumsum(density) - density / 2
-    return np.interp(PROBABILITIES, cdf / density.sum(), fine)
+    quantiles: Array = np.interp(PROBABILITIES, cdf / density.sum(), fine)
+    return quantiles

@@ -1,7 +1,7 @@
 """Stan statements for the Cholesky factor H = C C' of a chain of nested factors, and for solving with it.
 
 H has one small block a level, so it is factored entry by entry, each entry a vector over the levels. A row of H is a
-grouping and one of its effects. Rows are eliminated finest factor first, and each parent sums what its children pass up.
+grouping and one of its effects. Rows are eliminated finest factor first, and a parent sums what its children pass up.
 """
 
 from collections.abc import Mapping

@@ -81,7 +81,7 @@ class _Scoring:
     def __init__(self, system: System) -> None:
         self.system, self.chains = system, find_chains(system)
         self.theta, self.spread = first_theta(system)
-        self.u = [np.zeros(shape) for shape in system.shapes]
+        self.u: list[Array] = [np.zeros(shape) for shape in system.shapes]
         self.covariances = first_covariances(system)
         self.posterior_sd = self.spread / 100
         self.blur = np.zeros_like(system.offset)
@@ -125,7 +125,8 @@ class _Scoring:
         before = log_likelihood.sum() - penalty(self.u)
         length = 2 / float(np.abs(d_theta[self.transformed + self.gaps]).max(initial=2))
         for _ in range(30):
-            move, u = length * d_theta, [part + length * d for part, d in zip(self.u, d_u, strict=True)]
+            move = length * d_theta
+            u: list[Array] = [part + length * d for part, d in zip(self.u, d_u, strict=True)]
             gain = move @ (prior_score - prior_precision * move / 2)
             if self._blurred(self._eta(self.theta + move, u)).sum() - penalty(u) + gain >= before - 1e-3:
                 self.theta, self.u = self.theta + move, u

@@ -11,7 +11,8 @@ MOST_ATTEMPTS = 4
 # A retry starts only if all attempts together should stay within this many gradients, each times the size of the
 # model (rows and group effects, times dpars). That is some ten minutes of two cores, but the clock has no say.
 MOST_WORK = 4e10
-ADAPT_DELTAS = (0.9, 0.95, 0.99, 0.999)
+FIRST_ADAPT_DELTA = 0.8
+ADAPT_DELTAS = (0.95, 0.99, 0.999)  # for retries
 MOST_THINNING = 8
 
 
@@ -24,7 +25,7 @@ def first_run(sampler: Sampler, method: Method) -> Run:
         draws=sampler.draws or 1000,
         warmup=warmup,
         thin=sampler.thin or 1,
-        adapt_delta=sampler.adapt_delta or 0.8,
+        adapt_delta=sampler.adapt_delta or FIRST_ADAPT_DELTA,
         max_treedepth=sampler.max_treedepth or 10,
         adapt_metric=method == "plain" or warmup >= 300,
         seed=sampler.seed,
@@ -43,7 +44,7 @@ def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> 
     slower = 1.0
     if "divergences" in symptoms and sampler.adapt_delta is None:
         many = last.divergences > run.chains * run.draws / 200
-        higher = [delta for delta in ADAPT_DELTAS[1:] if delta > run.adapt_delta] or [run.adapt_delta]
+        higher = [delta for delta in ADAPT_DELTAS if delta > run.adapt_delta] or [run.adapt_delta]
         new, slower = replace(new, adapt_delta=higher[min(many, len(higher) - 1)]), 2.0
     if symptoms - {"divergences"}:
         if last.treedepth_hits > run.chains * run.draws / 20 and sampler.max_treedepth is None:

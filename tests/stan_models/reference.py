@@ -1,0 +1,86 @@
+"""A model's log density written plainly in SciPy, and a program's as a density of the same parameters."""
+
+import numpy as np
+import stanli
+from scipy import linalg, special, stats
+
+from stanchion.model.likelihood import log_likelihood
+from stanchion.stan_models.collect import assemble
+
+
+def centred_parameters(draws):
+    """Each parameter's values on the scale that its prior applies to. The change has a Jacobian of 1."""
+    model = draws.model
+    named = dict(zip(model.parameter_names, draws.population, strict=True))
+    for predictor in model.predictors:
+        if predictor.means is not None:
+            shift = np.array(predictor.means) @ draws.coefficients(predictor)
+            if model.family.kind == "ordinal":
+                named |= {name: value - shift for name, value in named.items() if name.startswith("b_Intercept[")}
+            else:
+                named[predictor.coefficients[0].name] = named[predictor.coefficients[0].name] + shift
+    return named
+
+
+def log_lkj(correlation, eta):
+    """Equation 16 of Lewandowski, Kurowicka and Joe (2009)."""
+    m = len(correlation) - np.arange(1, len(correlation))
+    log_volume = np.sum((2 * eta - 2 + m) * m * np.log(2) + m * special.betaln(eta + (m - 1) / 2, eta + (m - 1) / 2))
+    return (eta - 1) * np.linalg.slogdet(correlation)[1] - log_volume
+
+
+def log_prior(draws):
+    """Of the first draw's parameters, but for the group effects."""
+    model, named = draws.model, centred_parameters(draws)
+    simple = {name: p for name, p in model.priors.items() if p.distribution not in ("constant", "lkj")}
+    total = sum(p.log_density(named[name][0]) for name, p in simple.items())
+    total += special.gammaln(sum(parameter.threshold for parameter in model.family.parameters) + 1)
+    for grouping in model.groupings:
+        covariance = draws.covariance(grouping)[:, :, 0]
+        correlation = covariance / np.sqrt(np.outer(np.diag(covariance), np.diag(covariance)))
+        total += sum(log_lkj(correlation[np.ix_(b.members, b.members)], *b.prior.arguments) for b in grouping.blocks)
+    return total
+
+
+def log_joint(draws, design):
+    model = draws.model
+    rows = log_likelihood(model.family, design.response.map(lambda a: a[:, None]), draws.values(design))
+    effects = sum(
+        stats.multivariate_normal(cov=draws.covariance(g)[:, :, 0]).logpdf(draws.effects[g.name][:, :, 0].T).sum()
+        for g in model.groupings
+    )
+    return log_prior(draws) + effects + rows[:, 0].sum()
+
+
+def dense_effects(draws, design):
+    """Z and the covariance of all group effects at the first draw, in the order (grouping, effect, level)."""
+    columns, blocks = [np.zeros((design.rows, 0))], [np.zeros((0, 0))]
+    for grouping in draws.model.groupings:
+        group, levels = design.groups[grouping.name], np.eye(len(grouping.levels))
+        columns += [levels[group.index] * z[:, None] for z in group.Z.T]
+        blocks.append(np.kron(draws.covariance(grouping)[:, :, 0], levels))
+    return np.hstack(columns), linalg.block_diag(*blocks)
+
+
+class Probe:
+    """Evaluates a program at unconstrained points."""
+
+    def __init__(self, program, model):
+        self.stan, self.model = stanli.Model(stan_code=program.code, data=dict(program.data), fast_math=True), model
+
+    def draws_at(self, points):
+        """A chain from each point takes one step that is too short to move it."""
+        fit = self.stan.sample(
+            chains=len(points), inits=points, warmup=0, samples=1, adapt_engaged=False, step_size=1e-200, max_depth=1,
+            refresh=0, parallel_chains=1,
+        )  # fmt: skip
+        return assemble(self.model, lambda name: np.moveaxis(fit.draws(name)[:, 0], 0, -1), 1, len(points), {})
+
+    def log_density(self, x, *, effects=True):
+        """The draw at x, and the program's density there less the log-Jacobian, which is found numerically."""
+        steps = 1e-5 * np.eye(len(x))
+        draws = self.draws_at(np.vstack([x, x + steps, x - steps]))
+        free = [value for name, value in centred_parameters(draws).items() if not self.model.priors[name].is_constant]
+        values = np.vstack([*free, *(u.reshape(-1, draws.count) for u in draws.effects.values() if effects)])
+        jacobian = (values[:, 1 : len(x) + 1] - values[:, len(x) + 1 :]) / 2e-5
+        return draws, self.stan.log_prob_grad(x)[0] - np.linalg.slogdet(jacobian)[1]

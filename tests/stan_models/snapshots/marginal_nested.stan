@@ -1,0 +1,220 @@
+functions {
+  // The sum of x over the children of each parent. In x[order], the children of parent j begin at starts[j].
+  vector sum_by_parent(vector x, array[] int order, array[] int starts) {
+    vector[size(starts)] before = append_row(0, cumulative_sum(x[order]))[starts];
+    return tail(before, size(starts) - 1) - head(before, size(starts) - 1);
+  }
+}
+data {
+  vector[4] warp_sd_1_1;
+  vector[4] warp_sd_1_2;
+  vector[1] centre_cor_1_1;
+  vector[1] spread_cor_1_1;
+  vector[1] prior_cor_1_1;
+  vector[4] warp_sd_2_1;
+  vector[4] warp_sd_3_1;
+  vector[4] warp_sd_3_2;
+  vector[1] centre_cor_3_1;
+  vector[1] spread_cor_3_1;
+  vector[1] prior_cor_3_1;
+  real sigma_spread;
+  real noise_rate;
+  vector[2] noise_share;
+  matrix[2, 2] share_1;
+  matrix[2, 1] share_2;
+  matrix[2, 2] share_3;
+  vector[2] prior_share;
+  matrix[2, 2] T;
+  vector[3] theta0;
+  array[2] int free;
+  vector[2] b0;
+  vector[3] prior_b_mu_1;
+  vector[2] prior_b_mu_2;
+  vector[3] prior_sigma;
+  vector[2] prior_sd_1_1_1;
+  vector[2] prior_sd_1_1_2;
+  vector[2] prior_sd_1_1_3;
+  vector[3] prior_sd_2_1;
+  vector[2] prior_sd_3_1_1;
+  vector[2] prior_sd_3_1_2;
+  vector[2] prior_sd_3_1_3;
+  real N;
+  matrix[3, 3] R;
+  int J_3;  // levels of grouping factor 3
+  int J_2;  // levels of grouping factor 2
+  int J_1;  // levels of grouping factor 1
+  vector[J_3] M_3_1_3_1;
+  vector[J_3] M_3_1_3_2;
+  vector[J_3] M_3_1_2_1;
+  vector[J_3] M_3_1_1_1;
+  vector[J_3] M_3_1_1_2;
+  vector[J_3] M_3_2_3_2;
+  vector[J_3] M_3_2_2_1;
+  vector[J_3] M_3_2_1_1;
+  vector[J_3] M_3_2_1_2;
+  vector[J_2] M_2_1_2_1;
+  array[J_3] int order_3_2;
+  array[J_2 + 1] int starts_3_2;
+  vector[J_2] M_2_1_1_1;
+  vector[J_2] M_2_1_1_2;
+  vector[J_1] M_1_1_1_1;
+  array[J_3] int order_3_1;
+  array[J_1 + 1] int starts_3_1;
+  array[J_2] int order_2_1;
+  array[J_1 + 1] int starts_2_1;
+  vector[J_1] M_1_1_1_2;
+  vector[J_1] M_1_2_1_2;
+  matrix[J_3, 3] ZXy_3_1;
+  matrix[J_3, 3] ZXy_3_2;
+  matrix[J_2, 3] ZXy_2_1;
+  matrix[J_1, 3] ZXy_1_1;
+  matrix[J_1, 3] ZXy_1_2;
+  array[J_2] int parent_2_1;
+  array[J_3] int parent_3_2;
+  array[J_3] int parent_3_1;
+}
+parameters {
+  vector[2] x_sd_1;
+  vector[1] x_cor_1_1;
+  vector[1] x_sd_2;
+  vector[2] x_sd_3;
+  vector[1] x_cor_3_1;
+  vector[3] x_theta;
+}
+transformed parameters {
+  real log_weight = 0;
+  // the covariance of grouping factor 1
+  real t_sd_1_1 = warp_sd_1_1[1] + warp_sd_1_1[2] * x_sd_1[1] - warp_sd_1_1[3] / 1.5 * log1p_exp(1.5 * (warp_sd_1_1[4] - x_sd_1[1]));
+  log_weight += log(warp_sd_1_1[2] + warp_sd_1_1[3] * inv_logit(1.5 * (warp_sd_1_1[4] - x_sd_1[1])));
+  log_weight += t_sd_1_1;
+  real sd_1_1 = exp(t_sd_1_1);
+  real t_sd_1_2 = warp_sd_1_2[1] + warp_sd_1_2[2] * x_sd_1[2] - warp_sd_1_2[3] / 1.5 * log1p_exp(1.5 * (warp_sd_1_2[4] - x_sd_1[2]));
+  log_weight += log(warp_sd_1_2[2] + warp_sd_1_2[3] * inv_logit(1.5 * (warp_sd_1_2[4] - x_sd_1[2])));
+  log_weight += t_sd_1_2;
+  real sd_1_2 = exp(t_sd_1_2);
+  vector[2] sd_1 = [sd_1_1, sd_1_2]';
+  vector[1] y_cor_1_1 = centre_cor_1_1 + spread_cor_1_1 .* x_cor_1_1;
+  vector[1] partial_1_1 = tanh(y_cor_1_1);
+  vector[1] rest_1_1 = inv(cosh(y_cor_1_1));
+  log_weight += 2 * dot_product(prior_cor_1_1, log(rest_1_1));
+  real l_1_1_2_1 = partial_1_1[1];
+  real l_1_1_2_2 = rest_1_1[1];
+  real v_1_1_1_1 = inv(1 * sd_1_1);
+  real v_1_1_2_1 = -(l_1_1_2_1 * v_1_1_1_1) / l_1_1_2_2;
+  real v_1_1_2_2 = inv(l_1_1_2_2 * sd_1_2);
+  real Q_1_1_1 = v_1_1_1_1 * v_1_1_1_1 + v_1_1_2_1 * v_1_1_2_1;
+  real Q_1_2_2 = v_1_1_2_2 * v_1_1_2_2;
+  real Q_1_1_2 = v_1_1_2_1 * v_1_1_2_2;
+  // the covariance of grouping factor 2
+  real t_sd_2_1 = warp_sd_2_1[1] + warp_sd_2_1[2] * x_sd_2[1] - warp_sd_2_1[3] / 1.5 * log1p_exp(1.5 * (warp_sd_2_1[4] - x_sd_2[1]));
+  log_weight += log(warp_sd_2_1[2] + warp_sd_2_1[3] * inv_logit(1.5 * (warp_sd_2_1[4] - x_sd_2[1])));
+  log_weight += t_sd_2_1;
+  real sd_2_1 = exp(t_sd_2_1);
+  vector[1] sd_2 = [sd_2_1]';
+  real Q_2_1_1 = inv_square(sd_2_1);
+  // the covariance of grouping factor 3
+  real t_sd_3_1 = warp_sd_3_1[1] + warp_sd_3_1[2] * x_sd_3[1] - warp_sd_3_1[3] / 1.5 * log1p_exp(1.5 * (warp_sd_3_1[4] - x_sd_3[1]));
+  log_weight += log(warp_sd_3_1[2] + warp_sd_3_1[3] * inv_logit(1.5 * (warp_sd_3_1[4] - x_sd_3[1])));
+  log_weight += t_sd_3_1;
+  real sd_3_1 = exp(t_sd_3_1);
+  real t_sd_3_2 = warp_sd_3_2[1] + warp_sd_3_2[2] * x_sd_3[2] - warp_sd_3_2[3] / 1.5 * log1p_exp(1.5 * (warp_sd_3_2[4] - x_sd_3[2]));
+  log_weight += log(warp_sd_3_2[2] + warp_sd_3_2[3] * inv_logit(1.5 * (warp_sd_3_2[4] - x_sd_3[2])));
+  log_weight += t_sd_3_2;
+  real sd_3_2 = exp(t_sd_3_2);
+  vector[2] sd_3 = [sd_3_1, sd_3_2]';
+  vector[1] y_cor_3_1 = centre_cor_3_1 + spread_cor_3_1 .* x_cor_3_1;
+  vector[1] partial_3_1 = tanh(y_cor_3_1);
+  vector[1] rest_3_1 = inv(cosh(y_cor_3_1));
+  log_weight += 2 * dot_product(prior_cor_3_1, log(rest_3_1));
+  real l_3_1_2_1 = partial_3_1[1];
+  real l_3_1_2_2 = rest_3_1[1];
+  real v_3_1_1_1 = inv(1 * sd_3_1);
+  real v_3_1_2_1 = -(l_3_1_2_1 * v_3_1_1_1) / l_3_1_2_2;
+  real v_3_1_2_2 = inv(l_3_1_2_2 * sd_3_2);
+  real Q_3_1_1 = v_3_1_1_1 * v_3_1_1_1 + v_3_1_2_1 * v_3_1_2_1;
+  real Q_3_2_2 = v_3_1_2_2 * v_3_1_2_2;
+  real Q_3_1_2 = v_3_1_2_1 * v_3_1_2_2;
+  // the population parameters
+  vector[2] spread = inv_sqrt(prior_share + (1 - prior_share) ./ (noise_share * exp(noise_rate * x_theta[3]) + share_1 * square(sd_1) + share_2 * square(sd_2) + share_3 * square(sd_3)));
+  log_weight += sum(log(spread));
+  vector[3] theta = theta0 + append_row(T * (spread .* x_theta[1:2]), sigma_spread * x_theta[3:3]);
+  vector[2] b_mu = theta[1:2];
+  log_weight += theta[3];
+  real sigma = exp(theta[3]);
+  vector[3] shift = append_row(b_mu[free] - b0, -1);
+}
+model {
+  target += log_weight;
+  // priors
+  target += student_t_lupdf(b_mu[1] | prior_b_mu_1[1], prior_b_mu_1[2], prior_b_mu_1[3]);
+  target += normal_lupdf(b_mu[2] | prior_b_mu_2[1], prior_b_mu_2[2]);
+  target += student_t_lupdf(sigma | prior_sigma[1], prior_sigma[2], prior_sigma[3]);
+  target += student_t_lupdf(sd_1[1:2] | prior_sd_1_1_1, prior_sd_1_1_2, prior_sd_1_1_3);
+  target += student_t_lupdf(sd_2[1] | prior_sd_2_1[1], prior_sd_2_1[2], prior_sd_2_1[3]);
+  target += student_t_lupdf(sd_3[1:2] | prior_sd_3_1_1, prior_sd_3_1_2, prior_sd_3_1_3);
+  // likelihood, with the group effects integrated out; the residuals are -[X y] * shift
+  target += -N * log(sigma);
+  target += -0.5 * dot_self(R * shift) / square(sigma);
+  {
+    vector[J_3] E_3_1 = inv_sqrt(M_3_1_3_1 + square(sigma) * Q_3_1_1);
+    vector[J_3] C_3_1_3_2 = (M_3_1_3_2 + square(sigma) * Q_3_1_2) .* E_3_1;
+    vector[J_3] C_3_1_2_1 = (M_3_1_2_1) .* E_3_1;
+    vector[J_3] C_3_1_1_1 = (M_3_1_1_1) .* E_3_1;
+    vector[J_3] C_3_1_1_2 = (M_3_1_1_2) .* E_3_1;
+    vector[J_3] E_3_2 = inv_sqrt(M_3_2_3_2 + square(sigma) * Q_3_2_2 - (C_3_1_3_2 .* C_3_1_3_2));
+    vector[J_3] C_3_2_2_1 = (M_3_2_2_1 - (C_3_1_3_2 .* C_3_1_2_1)) .* E_3_2;
+    vector[J_3] C_3_2_1_1 = (M_3_2_1_1 - (C_3_1_3_2 .* C_3_1_1_1)) .* E_3_2;
+    vector[J_3] C_3_2_1_2 = (M_3_2_1_2 - (C_3_1_3_2 .* C_3_1_1_2)) .* E_3_2;
+    vector[J_2] E_2_1 = inv_sqrt(M_2_1_2_1 + square(sigma) * Q_2_1_1 - sum_by_parent(C_3_1_2_1 .* C_3_1_2_1 + C_3_2_2_1 .* C_3_2_2_1, order_3_2, starts_3_2));
+    vector[J_2] C_2_1_1_1 = (M_2_1_1_1 - sum_by_parent(C_3_1_2_1 .* C_3_1_1_1 + C_3_2_2_1 .* C_3_2_1_1, order_3_2, starts_3_2)) .* E_2_1;
+    vector[J_2] C_2_1_1_2 = (M_2_1_1_2 - sum_by_parent(C_3_1_2_1 .* C_3_1_1_2 + C_3_2_2_1 .* C_3_2_1_2, order_3_2, starts_3_2)) .* E_2_1;
+    vector[J_1] E_1_1 = inv_sqrt(M_1_1_1_1 + square(sigma) * Q_1_1_1 - sum_by_parent(C_3_1_1_1 .* C_3_1_1_1 + C_3_2_1_1 .* C_3_2_1_1, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_1 .* C_2_1_1_1, order_2_1, starts_2_1));
+    vector[J_1] C_1_1_1_2 = (M_1_1_1_2 + square(sigma) * Q_1_1_2 - sum_by_parent(C_3_1_1_1 .* C_3_1_1_2 + C_3_2_1_1 .* C_3_2_1_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_1 .* C_2_1_1_2, order_2_1, starts_2_1)) .* E_1_1;
+    vector[J_1] E_1_2 = inv_sqrt(M_1_2_1_2 + square(sigma) * Q_1_2_2 - sum_by_parent(C_3_1_1_2 .* C_3_1_1_2 + C_3_2_1_2 .* C_3_2_1_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_2 .* C_2_1_1_2, order_2_1, starts_2_1) - (C_1_1_1_2 .* C_1_1_1_2));
+    vector[J_3] s_3_1 = (ZXy_3_1 * shift) .* E_3_1;
+    vector[J_3] s_3_2 = (ZXy_3_2 * shift - (C_3_1_3_2 .* s_3_1)) .* E_3_2;
+    vector[J_2] s_2_1 = (ZXy_2_1 * shift - sum_by_parent(C_3_1_2_1 .* s_3_1 + C_3_2_2_1 .* s_3_2, order_3_2, starts_3_2)) .* E_2_1;
+    vector[J_1] s_1_1 = (ZXy_1_1 * shift - sum_by_parent(C_3_1_1_1 .* s_3_1 + C_3_2_1_1 .* s_3_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_1 .* s_2_1, order_2_1, starts_2_1)) .* E_1_1;
+    vector[J_1] s_1_2 = (ZXy_1_2 * shift - sum_by_parent(C_3_1_1_2 .* s_3_1 + C_3_2_1_2 .* s_3_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_2 .* s_2_1, order_2_1, starts_2_1) - (C_1_1_1_2 .* s_1_1)) .* E_1_2;
+    target += 0.5 * (dot_self(s_3_1) + dot_self(s_3_2) + dot_self(s_2_1) + dot_self(s_1_1) + dot_self(s_1_2)) / square(sigma) - (-(sum(log(E_3_1 .* E_3_2)) + sum(log(E_2_1)) + sum(log(E_1_1 .* E_1_2))));
+    target += J_3 * (2 * log(sigma) - (sum(log(sd_3)) + log(l_3_1_2_2)));
+    target += J_2 * (1 * log(sigma) - (sum(log(sd_2))));
+    target += J_1 * (2 * log(sigma) - (sum(log(sd_1)) + log(l_1_1_2_2)));
+  }
+}
+generated quantities {
+  matrix[2, 2] L_1_1 = [[1, 0], [l_1_1_2_1, l_1_1_2_2]];
+  matrix[2, 2] L_3_1 = [[1, 0], [l_3_1_2_1, l_3_1_2_2]];
+  vector[J_3] r_3_1;
+  vector[J_3] r_3_2;
+  vector[J_2] r_2_1;
+  vector[J_1] r_1_1;
+  vector[J_1] r_1_2;
+  {
+    vector[J_3] E_3_1 = inv_sqrt(M_3_1_3_1 + square(sigma) * Q_3_1_1);
+    vector[J_3] C_3_1_3_2 = (M_3_1_3_2 + square(sigma) * Q_3_1_2) .* E_3_1;
+    vector[J_3] C_3_1_2_1 = (M_3_1_2_1) .* E_3_1;
+    vector[J_3] C_3_1_1_1 = (M_3_1_1_1) .* E_3_1;
+    vector[J_3] C_3_1_1_2 = (M_3_1_1_2) .* E_3_1;
+    vector[J_3] E_3_2 = inv_sqrt(M_3_2_3_2 + square(sigma) * Q_3_2_2 - (C_3_1_3_2 .* C_3_1_3_2));
+    vector[J_3] C_3_2_2_1 = (M_3_2_2_1 - (C_3_1_3_2 .* C_3_1_2_1)) .* E_3_2;
+    vector[J_3] C_3_2_1_1 = (M_3_2_1_1 - (C_3_1_3_2 .* C_3_1_1_1)) .* E_3_2;
+    vector[J_3] C_3_2_1_2 = (M_3_2_1_2 - (C_3_1_3_2 .* C_3_1_1_2)) .* E_3_2;
+    vector[J_2] E_2_1 = inv_sqrt(M_2_1_2_1 + square(sigma) * Q_2_1_1 - sum_by_parent(C_3_1_2_1 .* C_3_1_2_1 + C_3_2_2_1 .* C_3_2_2_1, order_3_2, starts_3_2));
+    vector[J_2] C_2_1_1_1 = (M_2_1_1_1 - sum_by_parent(C_3_1_2_1 .* C_3_1_1_1 + C_3_2_2_1 .* C_3_2_1_1, order_3_2, starts_3_2)) .* E_2_1;
+    vector[J_2] C_2_1_1_2 = (M_2_1_1_2 - sum_by_parent(C_3_1_2_1 .* C_3_1_1_2 + C_3_2_2_1 .* C_3_2_1_2, order_3_2, starts_3_2)) .* E_2_1;
+    vector[J_1] E_1_1 = inv_sqrt(M_1_1_1_1 + square(sigma) * Q_1_1_1 - sum_by_parent(C_3_1_1_1 .* C_3_1_1_1 + C_3_2_1_1 .* C_3_2_1_1, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_1 .* C_2_1_1_1, order_2_1, starts_2_1));
+    vector[J_1] C_1_1_1_2 = (M_1_1_1_2 + square(sigma) * Q_1_1_2 - sum_by_parent(C_3_1_1_1 .* C_3_1_1_2 + C_3_2_1_1 .* C_3_2_1_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_1 .* C_2_1_1_2, order_2_1, starts_2_1)) .* E_1_1;
+    vector[J_1] E_1_2 = inv_sqrt(M_1_2_1_2 + square(sigma) * Q_1_2_2 - sum_by_parent(C_3_1_1_2 .* C_3_1_1_2 + C_3_2_1_2 .* C_3_2_1_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_2 .* C_2_1_1_2, order_2_1, starts_2_1) - (C_1_1_1_2 .* C_1_1_1_2));
+    vector[J_3] s_3_1 = (ZXy_3_1 * shift) .* E_3_1;
+    vector[J_3] s_3_2 = (ZXy_3_2 * shift - (C_3_1_3_2 .* s_3_1)) .* E_3_2;
+    vector[J_2] s_2_1 = (ZXy_2_1 * shift - sum_by_parent(C_3_1_2_1 .* s_3_1 + C_3_2_2_1 .* s_3_2, order_3_2, starts_3_2)) .* E_2_1;
+    vector[J_1] s_1_1 = (ZXy_1_1 * shift - sum_by_parent(C_3_1_1_1 .* s_3_1 + C_3_2_1_1 .* s_3_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_1 .* s_2_1, order_2_1, starts_2_1)) .* E_1_1;
+    vector[J_1] s_1_2 = (ZXy_1_2 * shift - sum_by_parent(C_3_1_1_2 .* s_3_1 + C_3_2_1_2 .* s_3_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_2 .* s_2_1, order_2_1, starts_2_1) - (C_1_1_1_2 .* s_1_1)) .* E_1_2;
+    r_1_2 = (to_vector(normal_rng(s_1_2, sigma))) .* E_1_2;
+    r_1_1 = (to_vector(normal_rng(s_1_1, sigma)) - C_1_1_1_2 .* r_1_2) .* E_1_1;
+    r_2_1 = (to_vector(normal_rng(s_2_1, sigma)) - C_2_1_1_1 .* r_1_1[parent_2_1] - C_2_1_1_2 .* r_1_2[parent_2_1]) .* E_2_1;
+    r_3_2 = (to_vector(normal_rng(s_3_2, sigma)) - C_3_2_2_1 .* r_2_1[parent_3_2] - C_3_2_1_1 .* r_1_1[parent_3_1] - C_3_2_1_2 .* r_1_2[parent_3_1]) .* E_3_2;
+    r_3_1 = (to_vector(normal_rng(s_3_1, sigma)) - C_3_1_3_2 .* r_3_2 - C_3_1_2_1 .* r_2_1[parent_3_2] - C_3_1_1_1 .* r_1_1[parent_3_1] - C_3_1_1_2 .* r_1_2[parent_3_1]) .* E_3_1;
+  }
+}

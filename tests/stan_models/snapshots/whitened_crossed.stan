@@ -1,0 +1,144 @@
+data {
+  vector[4] warp_sd_1_1;
+  vector[4] warp_sd_1_2;
+  vector[1] centre_cor_1_1;
+  vector[1] spread_cor_1_1;
+  vector[1] prior_cor_1_1;
+  vector[4] warp_sd_2_1;
+  int J_1;  // levels of grouping factor 1
+  vector[J_1] M_1_1_1_1;
+  vector[J_1] M_1_1_1_2;
+  vector[J_1] M_1_2_1_2;
+  vector[J_1] s0_1_1;
+  vector[J_1] s0_1_2;
+  vector[J_1] A10_1_1;
+  vector[J_1] A10_1_2;
+  vector[J_1] A20_1_1;
+  vector[J_1] A20_1_2;
+  int J_2;  // levels of grouping factor 2
+  vector[J_2] M_2_1_2_1;
+  vector[J_2] s0_2_1;
+  vector[J_2] A10_2_1;
+  matrix[2, J_1] sweep_1_1;
+  matrix[2, J_1] sweep_1_2;
+  matrix[2, J_2] sweep_2_1;
+  vector[2] theta0;
+  matrix[2, 2] B;
+  vector[3] prior_b_mu_1;
+  vector[2] prior_b_mu_2;
+  vector[2] prior_sd_1_1_1;
+  vector[2] prior_sd_1_1_2;
+  vector[2] prior_sd_1_1_3;
+  vector[3] prior_sd_2_1;
+  int N;  // rows
+  array[N] int level_1;
+  vector[N] Z_1_2;
+  array[N] int level_2;
+  matrix[N, 2] X_mu;  // centred, so an intercept is that at the columns' means
+  array[N] int y;
+}
+parameters {
+  vector[2] x_sd_1;
+  vector[1] x_cor_1_1;
+  vector[1] x_sd_2;
+  vector[6] z_1_1;
+  vector[6] z_1_2;
+  vector[4] z_2_1;
+  vector[2] x_theta;
+}
+transformed parameters {
+  real log_weight = 0;
+  // the covariance of grouping factor 1
+  real t_sd_1_1 = warp_sd_1_1[1] + warp_sd_1_1[2] * x_sd_1[1] - warp_sd_1_1[3] / 1.5 * log1p_exp(1.5 * (warp_sd_1_1[4] - x_sd_1[1]));
+  log_weight += log(warp_sd_1_1[2] + warp_sd_1_1[3] * inv_logit(1.5 * (warp_sd_1_1[4] - x_sd_1[1])));
+  log_weight += t_sd_1_1;
+  real sd_1_1 = exp(t_sd_1_1);
+  real t_sd_1_2 = warp_sd_1_2[1] + warp_sd_1_2[2] * x_sd_1[2] - warp_sd_1_2[3] / 1.5 * log1p_exp(1.5 * (warp_sd_1_2[4] - x_sd_1[2]));
+  log_weight += log(warp_sd_1_2[2] + warp_sd_1_2[3] * inv_logit(1.5 * (warp_sd_1_2[4] - x_sd_1[2])));
+  log_weight += t_sd_1_2;
+  real sd_1_2 = exp(t_sd_1_2);
+  vector[2] sd_1 = [sd_1_1, sd_1_2]';
+  vector[1] y_cor_1_1 = centre_cor_1_1 + spread_cor_1_1 .* x_cor_1_1;
+  vector[1] partial_1_1 = tanh(y_cor_1_1);
+  vector[1] rest_1_1 = inv(cosh(y_cor_1_1));
+  log_weight += 2 * dot_product(prior_cor_1_1, log(rest_1_1));
+  real l_1_1_2_1 = partial_1_1[1];
+  real l_1_1_2_2 = rest_1_1[1];
+  real v_1_1_1_1 = inv(1 * sd_1_1);
+  real v_1_1_2_1 = -(l_1_1_2_1 * v_1_1_1_1) / l_1_1_2_2;
+  real v_1_1_2_2 = inv(l_1_1_2_2 * sd_1_2);
+  real Q_1_1_1 = v_1_1_1_1 * v_1_1_1_1 + v_1_1_2_1 * v_1_1_2_1;
+  real Q_1_2_2 = v_1_1_2_2 * v_1_1_2_2;
+  real Q_1_1_2 = v_1_1_2_1 * v_1_1_2_2;
+  // the covariance of grouping factor 2
+  real t_sd_2_1 = warp_sd_2_1[1] + warp_sd_2_1[2] * x_sd_2[1] - warp_sd_2_1[3] / 1.5 * log1p_exp(1.5 * (warp_sd_2_1[4] - x_sd_2[1]));
+  log_weight += log(warp_sd_2_1[2] + warp_sd_2_1[3] * inv_logit(1.5 * (warp_sd_2_1[4] - x_sd_2[1])));
+  log_weight += t_sd_2_1;
+  real sd_2_1 = exp(t_sd_2_1);
+  vector[1] sd_2 = [sd_2_1]';
+  real Q_2_1_1 = inv_square(sd_2_1);
+  // group effects, whitened
+  vector[J_1] r_1_1;
+  vector[J_1] r_1_2;
+  {
+    vector[J_1] E_1_1 = inv_sqrt(M_1_1_1_1 + Q_1_1_1);
+    vector[J_1] C_1_1_1_2 = (M_1_1_1_2 + Q_1_1_2) .* E_1_1;
+    vector[J_1] E_1_2 = inv_sqrt(M_1_2_1_2 + Q_1_2_2 - (C_1_1_1_2 .* C_1_1_1_2));
+    log_weight -= -(sum(log(E_1_1 .* E_1_2)));
+    vector[J_1] s_1_1 = (s0_1_1) .* E_1_1;
+    vector[J_1] s_1_2 = (s0_1_2 - (C_1_1_1_2 .* s_1_1)) .* E_1_2;
+    vector[J_1] A1_1_1 = (A10_1_1) .* E_1_1;
+    vector[J_1] A1_1_2 = (A10_1_2 - (C_1_1_1_2 .* A1_1_1)) .* E_1_2;
+    vector[J_1] A2_1_1 = (A20_1_1) .* E_1_1;
+    vector[J_1] A2_1_2 = (A20_1_2 - (C_1_1_1_2 .* A2_1_1)) .* E_1_2;
+    real R_1_1 = sqrt(1 - (dot_self(A1_1_1) + dot_self(A1_1_2)));
+    real hs_1 = (dot_product(A1_1_1, s_1_1) + dot_product(A1_1_2, s_1_2)) / R_1_1;
+    real hz_1 = (dot_product(A1_1_1, z_1_1) + dot_product(A1_1_2, z_1_2)) / (R_1_1 + 1);
+    real R_2_1 = (- (dot_product(A2_1_1, A1_1_1) + dot_product(A2_1_2, A1_1_2))) / R_1_1;
+    real R_2_2 = sqrt(1 - (dot_self(A2_1_1) + dot_self(A2_1_2)) - R_2_1 * R_2_1);
+    real hs_2 = (dot_product(A2_1_1, s_1_1) + dot_product(A2_1_2, s_1_2) - R_2_1 * hs_1) / R_2_2;
+    real hz_2 = (dot_product(A2_1_1, z_1_1) + dot_product(A2_1_2, z_1_2) - R_2_1 * hz_1) / (R_2_2 + 1);
+    real h_2 = (hs_2 + hz_2) / R_2_2;
+    real h_1 = (hs_1 + hz_1 - R_2_1 * h_2) / R_1_1;
+    log_weight -= log(R_1_1) + log(R_2_2);
+    r_1_2 = (z_1_2 + s_1_2 + h_1 * A1_1_2 + h_2 * A2_1_2) .* E_1_2;
+    r_1_1 = (z_1_1 + s_1_1 + h_1 * A1_1_1 + h_2 * A2_1_1 - C_1_1_1_2 .* r_1_2) .* E_1_1;
+    log_weight -= 0.5 * Q_1_1_1 * dot_self(r_1_1);
+    log_weight -= 0.5 * Q_1_2_2 * dot_self(r_1_2);
+    log_weight -= Q_1_1_2 * dot_product(r_1_1, r_1_2);
+    log_weight -= J_1 * (sum(log(sd_1)) + log(l_1_1_2_2));
+  }
+  // group effects, whitened
+  vector[J_2] r_2_1;
+  {
+    vector[J_2] E_2_1 = inv_sqrt(M_2_1_2_1 + Q_2_1_1);
+    log_weight -= -(sum(log(E_2_1)));
+    vector[J_2] s_2_1 = (s0_2_1) .* E_2_1;
+    vector[J_2] A1_2_1 = (A10_2_1) .* E_2_1;
+    real R_1_1 = sqrt(1 - (dot_self(A1_2_1)));
+    real hs_1 = (dot_product(A1_2_1, s_2_1)) / R_1_1;
+    real hz_1 = (dot_product(A1_2_1, z_2_1)) / (R_1_1 + 1);
+    real h_1 = (hs_1 + hz_1) / R_1_1;
+    log_weight -= log(R_1_1);
+    r_2_1 = (z_2_1 + s_2_1 + h_1 * A1_2_1) .* E_2_1;
+    log_weight -= 0.5 * Q_2_1_1 * dot_self(r_2_1);
+    log_weight -= J_2 * (sum(log(sd_2)));
+  }
+  // the population parameters
+  vector[2] theta = theta0 + B * x_theta - sweep_1_1 * r_1_1 - sweep_1_2 * r_1_2 - sweep_2_1 * r_2_1;
+  vector[2] b_mu = theta[1:2];
+}
+model {
+  target += log_weight;
+  // priors
+  target += student_t_lupdf(b_mu[1] | prior_b_mu_1[1], prior_b_mu_1[2], prior_b_mu_1[3]);
+  target += normal_lupdf(b_mu[2] | prior_b_mu_2[1], prior_b_mu_2[2]);
+  target += student_t_lupdf(sd_1[1:2] | prior_sd_1_1_1, prior_sd_1_1_2, prior_sd_1_1_3);
+  target += student_t_lupdf(sd_2[1] | prior_sd_2_1[1], prior_sd_2_1[2], prior_sd_2_1[3]);
+  // likelihood
+  vector[N] eta_mu = X_mu * b_mu + r_1_1[level_1] + r_1_2[level_1] .* Z_1_2 + r_2_1[level_2];
+  target += poisson_log_lupmf(y | eta_mu);
+}
+generated quantities {
+  matrix[2, 2] L_1_1 = [[1, 0], [l_1_1_2_1, l_1_1_2_2]];
+}
