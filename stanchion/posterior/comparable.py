@@ -1,0 +1,77 @@
+"""Fits can be compared only if they give the probability of the very same observations, measured in the same way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from stanchion.arrays import Array, Indices, Mask
+from stanchion.errors import InvalidInput
+from stanchion.model.response import Censoring, Response
+from stanchion.model.spec import Model
+from stanchion.tables.table import Table, label_of
+from stanchion.wording import name_rows, quote, row_numbers
+
+
+@dataclass(frozen=True)
+class Observed:
+    name: str
+    model: Model
+    positions: Indices  # of the used rows in their file
+    table: Table  # those rows
+    response: Response
+
+    @property
+    def values(self) -> Array | list[str]:
+        """The responses before any transform that has a Jacobian; as labels if they are categories."""
+        if categories := self.model.categories:
+            return [categories[code] for code in self.response.y.astype(int).tolist()]
+        column = self.model.outcome.column
+        return self.response.y if column is None else self.table[column].numbers
+
+    def addition(self, field: str, otherwise: float) -> Array:
+        values = getattr(self.response, field)
+        return np.full(len(self.positions), otherwise) if values is None else values
+
+    @property
+    def is_probability(self) -> Mask:
+        return self.model.family.is_mass(self.response.y) | (self.addition("censoring", 0) != Censoring.NONE)
+
+    @property
+    def order_of_limits(self) -> Array:
+        """Equal under two transforms only if censoring has the same direction and the same ends under both."""
+        y, y2 = self.response.y, self.response.y2
+        result: Array = stats.rankdata([y, y if y2 is None else y2]).reshape(2, -1)
+        return result
+
+
+def require_comparable(fits: Sequence[Observed]) -> None:
+    for other in fits[1:]:
+        _require_pair(fits[0], other)
+
+
+def _require_pair(a: Observed, b: Observed) -> None:
+    def refuse(rows: Indices, reason: str, advice: str, code: str) -> None:
+        if len(rows):
+            detail = f"{quote(a.name)} and {quote(b.name)} cannot be compared: {reason} {name_rows(rows)}. {advice}"
+            raise InvalidInput(detail, code=code, rows=row_numbers(rows))
+
+    advice = "Fit both to the same rows; a row with a gap in any column that a model uses is dropped from its fit."
+    refuse(np.setxor1d(a.positions, b.positions), "only one of them uses", advice, "different_rows")
+    first, second = a.values, b.values
+    if isinstance(first, list) or isinstance(second, list):
+        first, second = ([label_of(value) for value in np.asarray(each).tolist()] for each in (first, second))
+    advice = (
+        "Both must predict the same values in the same order. Write a transform in the formula, as in `log(y) ~ x`."
+    )
+    refuse(a.positions[np.not_equal(first, second)], "their responses differ in", advice, "different_responses")
+    for field, otherwise in (("trials", 1), ("weights", 1), ("censoring", 0)):
+        differs = a.addition(field, otherwise) != b.addition(field, otherwise)
+        if field == "censoring" and not differs.any() and (censored := a.addition(field, 0) != Censoring.NONE).any():
+            differs = censored & (a.order_of_limits != b.order_of_limits).any(axis=0)
+        refuse(a.positions[differs], f"they differ in their {field} in", "Give both the same.", "different_responses")
+    families = f"{a.model.family_name} and {b.model.family_name}"
+    reason = f"of their families, {families}, one gives a probability and the other a density in"
+    advice = "A density changes with the units, and a probability does not. Use two families of the same kind."
+    refuse(a.positions[a.is_probability != b.is_probability], reason, advice, "mass_against_density")

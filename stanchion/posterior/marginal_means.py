@@ -1,0 +1,86 @@
+"""Predictions over a reference grid, averaged within each value of some columns, and their contrasts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from stanchion.errors import InvalidInput
+from stanchion.model.draws import Draws
+from stanchion.posterior.blocks import blocks
+from stanchion.posterior.grid import Grid, columns_of, reference_grid
+from stanchion.posterior.limits import CONTRASTED_VALUES, CONTRASTS, require_within
+from stanchion.posterior.parts import as_list
+from stanchion.posterior.prediction_rows import labelled_rows, require_affordable
+from stanchion.posterior.predictions import OPERATIONS, Predictions, Quantity, own_groupings
+from stanchion.posterior.rows import Answer
+from stanchion.posterior.validation import members
+from stanchion.schemas.common import Notice
+from stanchion.schemas.predictions import At, Groups, MarginalMeansRequest
+from stanchion.tables.table import Table
+from stanchion.wording import count
+
+
+def predict_grid(
+    draws: Draws, data: Table, quantity: Quantity, by: Sequence[str], at: At, groups: Groups | None, trials: int = 1
+) -> tuple[Grid, Predictions]:
+    """`trials` serves unless `at` gives their column."""
+    model = draws.model
+    if groups is None:
+        predictors = {source.name for source in model.sources if "predictor" in source.roles}
+        named = {*by, *at}
+        columns = {grouping.name: columns_of(model, grouping.variables) for grouping in model.groupings}
+        groups = [name for name, own in columns.items() if own <= named and not own <= predictors]
+    grid = reference_grid(model, data, by, at, own_groupings(model, groups))
+    additions = dict(model.outcome.additions)
+    lacks_trials = quantity.is_of_response and not columns_of(model, [additions.get("trials", "0")]) <= {*by, *at}
+    if lacks_trials:
+        outcome = replace(model.outcome, additions=tuple((additions | {"trials": str(trials)}).items()))
+        draws = replace(draws, model=replace(model, outcome=outcome))
+        notice = Notice(code="trials", message=f"The grid has {count(trials, 'trial')} a row. Choose more with `at`.")
+        grid = replace(grid, notices=(*grid.notices, notice))
+    predictions = Predictions.of_table(draws, quantity, grid.table, groups, new_levels="number", seed=0)
+    # The grid crosses all levels, but a nested group exists only within its own parent.
+    known = {grouping.name: len(grouping.levels) for grouping in model.groupings}
+    seen = [group.index < known[name] for name, group in predictions.design.groups.items()]
+    if not len(rows := np.flatnonzero(np.all([np.ones(grid.rows, dtype=bool), *seen], axis=0))):
+        raise InvalidInput("The fit has no group with the levels that `at` gives.", code="unseen_level")
+    return grid.take(rows), predictions.take(rows)
+
+
+@np.errstate(all="ignore")
+def marginal_mean_rows(draws: Draws, data: Table, request: MarginalMeansRequest) -> Answer:
+    within = as_list(request.within)
+    by = [name for name in as_list(request.by) if name not in within]
+    quantity = Quantity(draws.model, request.kind, request.dpar)
+    grid, predictions = predict_grid(draws, data, quantity, [*within, *by], request.at, request.groups)
+    require_affordable(predictions.work)
+    parts = grid.parts([*within, *by])
+    means = predictions.totals(parts.index, mean=True)
+    if request.contrast is None:
+        rows = labelled_rows(means, predictions, request, {"label": pl.Series(parts.labels)}, parts.columns)
+        return Answer(rows, (*predictions.notices(), *grid.notices))
+
+    first_rows = np.unique(parts.index, return_index=True)[1]
+    families = members(grid.parts(within).index[first_rows])
+    sizes = np.array([len(family) for family in families])
+    total = int(np.sum(sizes * (sizes - 1) // 2 if request.contrast == "pairwise" else sizes - 1))
+    if not total:
+        raise InvalidInput("A contrast needs two means. Name in `by` a column that has two values or more.")
+    require_within(total, CONTRASTS, "contrasts", "Use `reference` or `within`, or pick levels with `at`.")
+    require_within(parts.count * predictions.width, CONTRASTED_VALUES, "draws of means", "Pick fewer levels with `at`.")
+    if request.contrast == "pairwise":
+        pairs = np.array([pair for family in families for pair in combinations(family, 2)])
+    else:
+        pairs = np.array([(other, family[0]) for family in families for other in family[1:]])
+    values, (operation, sign) = np.concatenate(list(means)), OPERATIONS[request.operation]
+    contrasts = (operation(*values[pairs[some].T]) for some in blocks(len(pairs), predictions.width))
+    own = grid.parts(by)
+    names = np.array(own.labels, dtype=object)[own.index[first_rows]]
+    labels = {"label": pl.Series([f"{names[a]} {sign} {names[b]}" for a, b in pairs])}
+    shared = {name: parts.columns[name].gather(pairs[:, 0]) for name in within}
+    return Answer(
+        labelled_rows(contrasts, predictions, request, labels, shared), (*predictions.notices(), *grid.notices)
+    )

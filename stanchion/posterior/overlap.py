@@ -1,0 +1,137 @@
+"""How much two distributions of the response overlap, and the greatest gap between their distribution functions."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from stanchion.arrays import Array, Indices, Mask
+from stanchion.errors import InvalidInput
+from stanchion.model.draws import Draws
+from stanchion.model.families.base import Family, Values
+from stanchion.model.likelihood import expected, log_likelihood
+from stanchion.model.response import Censoring, Response
+from stanchion.model.spec import Model
+from stanchion.posterior.blocks import thinned, upright
+from stanchion.posterior.grid import Grid
+from stanchion.posterior.limits import OVERLAP_GRID_ROWS, require_within
+from stanchion.posterior.marginal_means import predict_grid
+from stanchion.posterior.parts import column_values
+from stanchion.posterior.predictions import Predictions, Quantity
+from stanchion.posterior.rows import Answer, Columns, posterior_rows
+from stanchion.schemas.checks import OverlapRequest
+from stanchion.schemas.common import Notice
+from stanchion.schemas.predictions import Groups
+from stanchion.tables.table import Table, label_of
+from stanchion.wording import listing, quote
+
+BINS = 100
+KERNEL_POINTS = 2**12
+ROWS_TIMES_DRAWS = 8000  # over the grid; but never fewer than 200 draws
+
+
+def overlap_rows(draws: Draws, data: Table, response: Response, request: OverlapRequest) -> Answer:
+    model, trials = draws.model, 1 if response.trials is None else max(1, int(np.median(response.trials)))
+    quantity = Quantity(model, "response")
+    groups: Groups | None = "marginal" if request.groups == "marginal" else None
+    grid, predictions = predict_grid(draws, data, quantity, [request.by], request.at, groups, trials)
+    conditions = grid.parts([request.by])
+    if conditions.count != 2:
+        detail = f"An overlap is between two conditions, and {quote(request.by)} has {listing(conditions.labels)}."
+        raise InvalidInput(f"{detail} Pick two with `at`.", column=request.by)
+    work = grid.rows * (10 if predictions.averaged else 1)
+    require_within(work, OVERLAP_GRID_ROWS, "rows in its grid", "Fix some factors with `at`.")
+    predictions.draws = thinned(predictions.draws, max(ROWS_TIMES_DRAWS // work, 200))
+    # A number that `at` sets seldom occurs in the data, so it narrows them only if it is a condition.
+    factors = [source.name for source in model.sources if source.name in request.at and source.levels is not None]
+    shared = [_has(data, grid, model, name, None) for name in factors]
+    notices = list(grid.notices)
+    if response.censoring is not None and response.censoring.any():
+        shared.append(response.censoring == Censoring.NONE)
+        notices.append(Notice(code="censored_rows", message="`observed` leaves out the censored rows."))
+    samples = (response.y[np.all([_has(data, grid, model, request.by, i), *shared], axis=0)] for i in range(2))
+    labels: Columns = {
+        "statistic": ["overlap", "ks"],
+        "label": [" vs ".join(conditions.labels)] * 2,
+        "observed": of_samples(model.family, *samples),
+    }
+    return Answer(posterior_rows(of_model(predictions, conditions.index), request, labels), tuple(notices))
+
+
+def _has(data: Table, grid: Grid, model: Model, name: str, position: int | None) -> Mask:
+    """The rows that have the grid's value of a column at this position, or any of its values."""
+    (values, codes), wanted = column_values(name, model, data), list(map(label_of, grid.axes[name][0]))
+    return np.isin(list(map(label_of, values)), wanted if position is None else wanted[position])[codes]
+
+
+def distances(first: Array, second: Array) -> Array:
+    """The overlap index and the Kolmogorov-Smirnov distance, from ordered bins' probabilities on the last axis."""
+    return np.array([np.minimum(first, second).sum(axis=-1), np.abs(np.cumsum(first - second, axis=-1)).max(axis=-1)])
+
+
+def of_samples(family: Family, *samples: Array) -> Array:
+    """The overlap of what is continuous in two samples is that of kernel density estimates."""
+    if min(map(len, samples)) < 2:
+        return np.full(2, np.nan)
+    values = np.unique(np.concatenate(samples))
+    shares = np.array([np.bincount(np.searchsorted(values, y), minlength=len(values)) / len(y) for y in samples])
+    result, smooth = distances(*shares), ~family.is_mass(values)
+    widths = [_bandwidth(y[~family.is_mass(y)]) for y in samples]
+    if min(widths) > 0:
+        # Closing up gaps that no kernel spans keeps the grid fine beside a far outlier.
+        places = np.concatenate([[0], np.cumsum(np.minimum(np.diff(values[smooth]), 10 * max(widths)))])
+        edges, step = np.linspace(-5 * max(widths), places[-1] + 5 * max(widths), KERNEL_POINTS, retstep=True)
+        curves = [
+            ndimage.gaussian_filter1d(np.histogram(places, edges, weights=share[smooth])[0], width / step)
+            for share, width in zip(shares, widths, strict=True)
+        ]
+        result[0] = np.minimum(*curves).sum() + shares[:, ~smooth].min(axis=0).sum()
+    return result
+
+
+def of_model(grid: Predictions, condition: Indices) -> Array:
+    """In each draw, between the equal mixtures of the grid's rows in conditions 0 and 1: (2, draws).
+
+    `grid` is of new responses, whose quantiles give bins of about equal probability. Within them all is exact.
+    """
+    edges = _edges(grid)
+    mixtures = [np.zeros(()), np.zeros(())]
+    for row, which in enumerate(condition.tolist()):
+        mixtures[which] = mixtures[which] + _bins(grid, row, edges) / np.sum(condition == which)
+    return distances(*mixtures)
+
+
+def _bandwidth(y: Array) -> float:
+    """Silverman's rule of thumb, as in R's `density`."""
+    if len(y) < 2:
+        return 0
+    sd, spread = np.std(y, ddof=1), np.ptp(np.quantile(y, [0.25, 0.75])) / 1.34
+    return float(0.9 * (min(sd, spread) or sd) * len(y) ** -0.2)
+
+
+def _edges(grid: Predictions) -> Array:
+    few = replace(grid, draws=thinned(grid.draws, max(20, 100_000 // grid.design.rows)))
+    y = few.of(slice(None))
+    return np.unique(np.quantile(y[np.isfinite(y)], (np.arange(BINS) + 0.5) / BINS, method="inverted_cdf"))
+
+
+@np.errstate(all="ignore")
+def _bins(grid: Predictions, row: int, edges: Array) -> Array:
+    """(draws, bins)"""
+    family = grid.draws.model.family
+    design, values, spread = grid.parameters(slice(row, row + 1))
+    response = upright(design.response)
+
+    y = np.minimum(edges[:, None], np.inf if response.ub is None else response.ub)
+    at_most = replace(response, y=y, censoring=np.full(y.shape, float(Censoring.LEFT)))
+
+    def probabilities(at: Values) -> Array:
+        if family.kind == "number":
+            below = np.exp(log_likelihood(family, at_most, at))
+            return np.diff(
+                np.where(y >= (-np.inf if response.lb is None else response.lb), below, 0).T, prepend=0, append=1
+            )
+        mean: Array = expected(family, response, at)[0]
+        return np.stack([1 - mean, mean], axis=-1) if family.kind == "binary" else mean
+
+    return spread.average(probabilities, values)

@@ -1,0 +1,212 @@
+"""What a fit predicts for rows, in every draw: one by one, or as totals."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from stanchion.arrays import Array, Indices
+from stanchion.errors import InvalidInput
+from stanchion.formula.parse import parse
+from stanchion.formula.syntax import Name
+from stanchion.model.design import Design, GroupDesign
+from stanchion.model.draws import Draws
+from stanchion.model.families.base import Values
+from stanchion.model.likelihood import expected, in_range, simulate
+from stanchion.model.links import LINKS
+from stanchion.model.rows import NewLevels, make_design
+from stanchion.model.spec import Model
+from stanchion.posterior.blocks import blocks, upright
+from stanchion.posterior.effects import require_known
+from stanchion.posterior.population import Spread, with_new_levels
+from stanchion.posterior.streams import stream
+from stanchion.schemas.common import Notice
+from stanchion.schemas.predictions import Groups, Kind
+from stanchion.tables.table import Table
+from stanchion.wording import count, join, quote
+
+OPERATIONS: dict[str, tuple[np.ufunc, str]] = {"difference": (np.subtract, "-"), "ratio": (np.divide, "/")}
+
+
+def category_numbers(model: Model) -> Array | None:
+    """For each category of an ordinal or categorical response: its label if all are numbers, and else 1, 2..."""
+    if model.family.kind not in ("ordinal", "nominal"):
+        return None
+    try:
+        return np.array(model.categories, dtype=float)
+    except ValueError:
+        return np.arange(1.0, len(model.categories) + 1)
+
+
+def as_numbers(model: Model, y: Array) -> Array:
+    """Responses, with a number in place of each category's position."""
+    numbers = category_numbers(model)
+    return y if numbers is None else np.append(numbers, np.nan)[np.nan_to_num(y, nan=-1).astype(int)]
+
+
+def scale_notices(model: Model) -> list[Notice]:
+    """What the numbers that stand for responses mean, where they are not the user's own."""
+    numbers = category_numbers(model)
+    if numbers is not None and tuple(f"{number:g}" for number in numbers) != model.categories:
+        meanings = join(
+            f"{number:g} is {quote(label)}" for number, label in zip(numbers, model.categories, strict=True)
+        )
+        return [Notice(code="response_scale", message=f"Categories are given by number: {meanings}.")]
+    if model.family.kind == "number" and not isinstance(parse(model.outcome.expression), Name):
+        return [Notice(code="response_scale", message=f"Responses are on the scale of {quote(model.outcome.label)}.")]
+    return []
+
+
+def own_groupings(model: Model, groups: Groups) -> list[str]:
+    """Those in which a row has the effects of its own level."""
+    names = [grouping.name for grouping in model.groupings]
+    if isinstance(groups, str):
+        return names if groups == "all" else []
+    for name in groups:
+        require_known(name, names, "grouping factor")
+    return groups
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """What is asked of each row."""
+
+    model: Model
+    kind: Kind = "mean"
+    dpar: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.dpar is not None:
+            require_known(self.dpar, (parameter.name for parameter in self.model.family.parameters), "parameter")
+            if self.kind == "response":
+                raise InvalidInput("A new response belongs to no one `dpar`. Ask for the kind `mean` or `linear`.")
+
+    @property
+    def is_of_response(self) -> bool:
+        """Whether it is on the response's scale, and so depends on any trials, standard errors and truncation."""
+        return self.kind != "linear" and self.dpar is None
+
+    @property
+    def dpars(self) -> list[str]:
+        """The parameters of the family that it depends on."""
+        parameters = self.model.family.parameters
+        return [self.dpar] if self.dpar else [p.name for p in parameters if p.main or self.is_of_response]
+
+    @property
+    def additions(self) -> list[str]:
+        """The addition terms that it depends on. A standard error moves a mean only under truncation."""
+        fields = [field for field, _ in self.model.outcome.additions] if self.is_of_response else []
+        needs_se = self.kind == "response" or "lb" in fields or "ub" in fields
+        return [field for field in fields if field != "se" or needs_se]
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        """Those that have a value each, if there is more than one value a row."""
+        if self.dpar is None and self.kind == "mean" and category_numbers(self.model) is not None:
+            return self.model.categories
+        return self.model.categories[1:] if self.kind == "linear" and len(self.dpars) > 1 else ()
+
+
+@dataclass
+class Predictions:
+    """`design` has the groupings whose own effects count, and `averaged` those to average over."""
+
+    draws: Draws
+    quantity: Quantity
+    design: Design
+    averaged: Mapping[str, GroupDesign]
+    seed: int
+    rng: np.random.Generator
+    out_of_range: int = field(default=0, init=False)
+
+    @staticmethod
+    def of_table(
+        draws: Draws, quantity: Quantity, table: Table, groups: Groups, *, new_levels: NewLevels, seed: int
+    ) -> "Predictions":
+        """The table needs only the columns on which the quantity depends."""
+        marginal = groups == "marginal" and quantity.kind != "linear"
+        design = make_design(
+            draws.model,
+            table,
+            response=False,
+            additions=quantity.additions,
+            dpars=quantity.dpars,
+            groups=None if marginal else own_groupings(draws.model, groups),
+            new_levels="all" if marginal else new_levels,
+        )
+        own, averaged = (replace(design, groups={}), design.groups) if marginal else (design, {})
+        return Predictions(draws, quantity, own, averaged, seed, stream(seed, "responses"))
+
+    def take(self, rows: Indices | slice) -> "Predictions":
+        averaged = {name: replace(group, Z=group.Z[rows]) for name, group in self.averaged.items()}
+        return replace(self, design=self.design.take(rows), averaged=averaged)
+
+    @property
+    def width(self) -> int:
+        return self.draws.count * max(1, len(self.quantity.categories))
+
+    @property
+    def work(self) -> int:
+        """In values; an average over groups takes some ten of them."""
+        return self.design.rows * self.width * (10 if self.averaged and self.quantity.kind == "mean" else 1)
+
+    def parameters(self, rows: Indices | slice) -> tuple[Design, Values, Spread]:
+        part = self.take(rows)
+        draws, design = with_new_levels(self.draws, part.design, self.seed)
+        wanted = self.quantity.dpars
+        predictors = [predictor for predictor in draws.model.predictors if predictor.dpar in wanted]
+        values = Values(
+            {p.dpar: draws.linear(p, design) for p in predictors}
+            | {s.dpar: draws.named([s.name]) for s in draws.model.scalars if s.dpar in wanted},
+            {p.dpar: LINKS[p.link] for p in predictors},
+        )
+        return design, values, Spread.of(draws, part.averaged, values)
+
+    @np.errstate(all="ignore")
+    def of(self, rows: Indices | slice) -> Array:
+        """(rows, categories or 1, draws)"""
+        model, quantity = self.draws.model, self.quantity
+        design, values, spread = self.parameters(rows)
+        response = upright(design.response)
+        if quantity.kind == "linear":
+            result = np.stack([values.linear[dpar] for dpar in quantity.dpars], axis=-1)
+        elif quantity.kind == "response":
+            values = spread.draw(values, self.rng)
+            result = as_numbers(model, simulate(model.family, response, values, self.rng))
+        elif dpar := quantity.dpar:
+            result = spread.average(lambda at: at[dpar], values)
+        else:
+            result = spread.average(lambda at: expected(model.family, response, at), values)
+        if quantity.kind != "linear":
+            self.out_of_range += int(np.sum(~in_range(model.family, values)))
+        result = result[:, None] if result.ndim == 2 else result.swapaxes(1, 2)
+        return np.broadcast_to(result, (design.rows, *result.shape[1:]))
+
+    def each(self) -> Iterator[Array]:
+        return (self.of(rows) for rows in blocks(self.design.rows, self.width))
+
+    def totals(self, parts: Indices, *, mean: bool) -> Iterator[Array]:
+        """Over the rows of each part, in order. `parts` numbers them from 0, with none left out."""
+        order, sizes, carried = np.argsort(parts, kind="stable"), np.bincount(parts), np.zeros(())
+        for rows in blocks(len(order), self.width):
+            present, starts = np.unique(parts[order[rows]], return_index=True)
+            sums = np.array([piece.sum(axis=0) for piece in np.split(self.of(order[rows]), starts[1:])])
+            sums[0] += carried
+            if rows.stop < len(order) and parts[order[rows.stop]] == present[-1]:
+                carried, sums, present = sums[-1], sums[:-1], present[:-1]
+            else:
+                carried = np.zeros(())
+            yield sums / sizes[present, None, None] if mean else sums
+
+    def notices(self) -> list[Notice]:
+        quantity = self.quantity
+        scale = scale_notices(quantity.model) if quantity.is_of_response and not quantity.categories else []
+        if not self.out_of_range:
+            return scale
+        fate = "give no response and are left out" if quantity.kind == "response" else "are kept as they are"
+        message = (
+            f"In {count(self.out_of_range, 'draw')} of {self.design.rows * self.draws.count:,} over all rows, a "
+            f"parameter is outside the range that the {self.draws.model.family_name} family allows. They {fate}. A "
+            "log or logit link cannot leave the range."
+        )
+        return [Notice(code="out_of_range", message=message), *scale]

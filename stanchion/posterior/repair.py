@@ -1,0 +1,186 @@
+"""Work out the predictive density of held-out rows where importance sampling fails, within a budget of work.
+
+First their groups' effects are integrated out. If the Pareto k is still too high, the model is fitted again. The
+density is the ratio of the normalising constants of the posteriors with and without the rows, and a bridge between the
+two fits' draws finds it (Bennett 1976) even where either fit alone is far off. If the two hardly overlap, fits that
+give the rows a part of their weight go between them.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import optimize
+
+from stanchion.arrays import Array, Indices, Mask
+from stanchion.errors import SamplingError
+from stanchion.model.design import Design
+from stanchion.model.draws import Draws
+from stanchion.model.links import log_expit
+from stanchion.posterior.blocks import total_log_likelihood
+from stanchion.posterior.integration import Neighbourhood, neighbourhoods, reweighted
+from stanchion.posterior.psis import EXTREME, average, k_limit, leave_out, log_mean_exp
+from stanchion.schemas.comparisons import ScoreMethod
+
+INTEGRATION_WORK = 10**10  # in densities; a few minutes of one core
+DOUBTFUL_WORK = 10**8
+DOUBTFUL_K = 0.5
+BRIDGE_ERROR = 0.1
+
+# Draws for other rows or weights, and whether their chains agree.
+type Refit = Callable[[Design], tuple[Draws, bool]]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """An entry for each unit: a row, or the rows of a group taken jointly."""
+
+    elpd: Array
+    k: Array  # before any repair
+    method: list[ScoreMethod]
+
+    @staticmethod
+    def of(elpd: Array, k: Array, draws: int) -> "Scores":
+        return Scores(elpd, k, ["unreliable" if high else "sampled" for high in (k > k_limit(draws)).tolist()])
+
+
+@dataclass(frozen=True)
+class _Case:
+    """`draws` are of a fit to the kept rows, with the held rows at `weight`."""
+
+    draws: Draws
+    weight: float
+    kept: Mask
+    rows: Indices
+
+    @property
+    def held(self) -> Mask:
+        held = np.zeros(len(self.kept), dtype=bool)
+        held[self.rows] = True
+        return held
+
+
+@dataclass
+class Repairer:
+    design: Design
+    refit: Refit
+    most_refits: int
+    rng: np.random.Generator
+    refits: int = 0
+    work: int = 0
+    gave_up: bool = field(default=False, init=False)
+
+    def repair(
+        self,
+        draws: Draws,
+        fitted: Mask,
+        rows_of: Callable[[int], Indices],
+        plain: tuple[Array, Array],
+        progress: Callable[[float], None],
+    ) -> Scores:
+        """Mend the plain estimates and Pareto k of some units, from draws of a fit to the `fitted` rows."""
+        elpd, k = plain[0].copy(), plain[1]
+        limit = k_limit(draws.count)
+        method = Scores.of(elpd, k, draws.count).method
+        worst_first = np.argsort(-k, kind="stable")
+        high = worst_first[: np.sum(k > limit)].tolist()
+
+        def case(unit: int) -> _Case:
+            return _Case(draws, float(fitted[rows_of(unit)[0]]), fitted, rows_of(unit))
+
+        left = {}
+        for done, unit in enumerate(high):
+            progress(0.3 * done / len(high))
+            value, new_k, around = self._integrate(case(unit), limit, INTEGRATION_WORK)
+            if new_k < k[unit]:
+                elpd[unit] = value
+            if new_k <= limit:
+                method[unit] = "integrated"
+            else:
+                left[unit] = around
+
+        # Where some units fail, those that pass narrowly are often the ones whose tail the draws happened to miss.
+        allowance = min(self.work + DOUBTFUL_WORK, INTEGRATION_WORK)
+        for unit in worst_first[len(high) : np.sum(k > DOUBTFUL_K) if high else 0].tolist():
+            value, new_k, _ = self._integrate(case(unit), k[unit], allowance)
+            if new_k < k[unit]:
+                elpd[unit], method[unit] = value, "integrated"
+
+        # Refits that cannot make the whole reliable would only keep the user waiting.
+        self.gave_up |= len(left) > self.most_refits - self.refits
+        for done, (unit, around) in enumerate(left.items()):
+            progress(0.3 + 0.7 * done / len(left))
+            if not self.gave_up and (bridged := self._bridge(case(unit), around)) is not None:
+                elpd[unit], method[unit] = bridged, "bridged"
+        return Scores(elpd, k, method)
+
+    def _integrate(self, case: _Case, enough: float, allowance: int) -> tuple[float, float, Neighbourhood | None]:
+        """The estimate with the least k, from as few groupings as bring k down to `enough`."""
+        best: tuple[float, float, Neighbourhood | None] = (np.nan, np.inf, None)
+        if self.work >= allowance:
+            return best
+        for around in neighbourhoods(case.draws, self.design, case.kept, case.held):
+            if self.work + around.work > allowance:
+                break
+            self.work += around.work
+            ratio = around.log_ratio(case.draws, case.weight, 1 - case.weight, self.rng)[None]
+            (value,), (k,) = leave_out(-ratio) if case.weight else average(ratio)
+            if k <= best[1]:
+                best = value, k, around
+            if k <= enough:
+                break
+        return best
+
+    def _bridge(self, case: _Case, around: Neighbourhood | None) -> float | None:
+        held, fits = case.held, {case.weight: case.draws}
+
+        def log_ratio(own: float, other: float) -> Array:
+            if around:
+                return around.log_ratio(fits[own], own, other, self.rng)
+            return (other - own) * np.maximum(total_log_likelihood(fits[own], self.design.take(case.rows)), -EXTREME)
+
+        def fit_at(weight: float) -> bool:
+            agree = False
+            if self.refits < self.most_refits:
+                self.refits += 1
+                design = self.design if weight in (0, 1) else reweighted(self.design, held, weight)
+                with suppress(SamplingError):
+                    fits[weight], agree = self.refit(design.take(case.kept | held if weight else case.kept & ~held))
+            self.gave_up = not agree
+            return agree
+
+        total, gaps = 0.0, [(0.0, 1.0)]
+        while gaps:
+            low, high = gaps.pop()
+            if not all(weight in fits or fit_at(weight) for weight in (low, high)):
+                return None
+            value, error = bridge(log_ratio(low, high), -log_ratio(high, low))
+            if error <= max(BRIDGE_ERROR, 5 / np.sqrt(case.draws.count)):  # few draws cannot reach the usual limit
+                total += value
+            else:
+                # The posterior moves fastest at the first bit of weight.
+                middle = float(np.sqrt(low * high)) or high / 4
+                gaps += [(low, middle), (middle, high)]
+        return total
+
+
+def bridge(from_first: Array, from_second: Array) -> tuple[float, float]:
+    """log Z2 / Z1 and its error, from log q2 / q1 in draws of each of two unnormalised densities."""
+    both = np.concatenate([from_first, from_second])
+    if not len(finite := both[np.abs(both) < 1e12]):
+        return np.nan, np.inf
+
+    def sides(value: float) -> tuple[Array, Array]:
+        return log_expit(from_first - value), log_expit(value - from_second)
+
+    def imbalance(value: float) -> float:
+        return float(np.subtract(*map(log_mean_exp, sides(value))))
+
+    low, high = finite.min() - 50, finite.max() + 50
+    if not imbalance(low) > 0 > imbalance(high):
+        return np.nan, np.inf
+    value = optimize.brentq(imbalance, low, high, xtol=1e-6, maxiter=500)
+    # Successive draws are correlated: each is counted as half of an independent one.
+    variance = sum(2 * np.exp(side - log_mean_exp(side)).var() / len(side) for side in sides(value))
+    return value, float(np.sqrt(variance))

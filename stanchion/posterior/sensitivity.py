@@ -1,0 +1,72 @@
+"""How far the posterior moves when the priors or the likelihood are raised to a power near 1.
+
+The method is that of Kallioinen, Paananen, Bürkner and Vehtari (2024), and ArviZ does the sums.
+"""
+
+from importlib import import_module
+
+import numpy as np
+import polars as pl
+
+from stanchion.arrays import Array
+from stanchion.model.design import Design
+from stanchion.model.draws import Draws
+from stanchion.posterior.blocks import total_log_likelihood
+from stanchion.posterior.covariance import root
+
+POWERS = (0.99, 1.01)
+THRESHOLD = 0.05
+
+
+def log_prior(draws: Draws) -> Array:
+    """Up to a constant, of all but the group effects, whose distribution is part of the model and is not scaled."""
+    model = draws.model
+    values = dict(zip(model.parameter_names, draws.population, strict=True))
+    thresholds = [scalar.name for scalar in model.scalars if model.family.parameter(scalar.dpar).threshold]
+    for predictor in model.predictors:
+        if predictor.means:
+            at_means = np.array(predictor.means) @ draws.coefficients(predictor)
+            if thresholds and model.family.parameter(predictor.dpar).main:
+                values |= {name: values[name] - at_means for name in thresholds}
+            else:
+                values[predictor.coefficients[0].name] = values[predictor.coefficients[0].name] + at_means
+    total = np.zeros(draws.count)
+    for name, prior in model.priors.items():
+        if prior.distribution not in ("lkj", "constant"):
+            total += prior.log_density(np.clip(values[name], *prior.bounds))
+    for block in (block for grouping in model.groupings for block in grouping.blocks):
+        if block.prior.distribution == "lkj":
+            size = len(block.members)
+            correlation = np.repeat(np.eye(size)[:, :, None], draws.count, axis=2)
+            correlation[np.tril_indices(size, -1)] = draws.named(block.names)
+            diagonal = np.maximum(np.einsum("iis->is", root(correlation)), 1e-8)
+            total += 2 * (block.prior.arguments[0] - 1) * np.log(diagonal).sum(axis=0)
+    return total
+
+
+def sensitivity_rows(draws: Draws, design: Design) -> pl.DataFrame:
+    varying = np.flatnonzero(np.ptp(draws.population, axis=1) > 0)
+    prior, likelihood = (
+        _sensitivity(draws.population[varying], component)
+        for component in (log_prior(draws), total_log_likelihood(draws, design))
+    )
+    worry = np.where(likelihood >= THRESHOLD, "prior_data_conflict", "weak_likelihood")
+    return pl.DataFrame(
+        {
+            "parameter": [draws.model.parameter_names[position] for position in varying],
+            "prior": prior,
+            "likelihood": likelihood,
+            "diagnosis": np.where(prior >= THRESHOLD, worry, "none"),
+        }
+    )
+
+
+def _sensitivity(values: Array, log_density: Array) -> Array:
+    # ArviZ loads xarray and pandas, a second that nothing else should wait for.
+    array_stats = import_module("arviz_stats.base").array_stats
+
+    if np.ptp(log_density) < 1e-9:
+        return np.zeros(len(values))
+    lower, upper = (np.exp(array_stats.power_scale_lw(log_density[None], alpha=power)) for power in POWERS)
+    result: Array = np.array([array_stats.power_scale_sense(x[None], lower, upper, *POWERS) for x in values])
+    return result

@@ -1,0 +1,105 @@
+"""What is read from a fit's parameters: the summary, the group effects, hypotheses, R2, ICC and sensitivity."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+
+import numpy as np
+
+from stanchion.errors import InvalidInput
+from stanchion.model.draws import Draws
+from stanchion.posterior.blocks import thinned
+from stanchion.posterior.effects import effect_rows
+from stanchion.posterior.hypotheses import hypothesis_rows
+from stanchion.posterior.rows import Answer, posterior_rows
+from stanchion.posterior.sensitivity import sensitivity_rows
+from stanchion.posterior.variance import intraclass, r_squared
+from stanchion.schemas.common import Notice, Schema
+from stanchion.schemas.hypotheses import HypothesesRequest
+from stanchion.schemas.posterior import EffectsQuery, IntervalOptions
+from stanchion.services.cache import Cache
+from stanchion.services.fitted import Fitted
+
+# A figure of the whole data is worked out in only so many rows times draws, but in no fewer draws than are needed.
+WHOLE_DATA_VALUES = 50_000_000
+
+_ANSWERS = Cache[Answer](count=1024, size=2**27, size_of=lambda answer: int(answer.rows.estimated_size()))
+
+
+def remembered[Query: Schema](read: Callable[[Fitted, Query], Answer]) -> Callable[[Fitted, Query], Answer]:
+    @wraps(read)
+    def cached(fitted: Fitted, query: Query) -> Answer:
+        return _ANSWERS.get(f"{fitted.id} {read.__name__} {query.model_dump_json()}", lambda: read(fitted, query))
+
+    return cached
+
+
+def affordable_draws(draws: Draws, rows: int, *, least: int) -> tuple[Draws, list[Notice]]:
+    some = thinned(draws, max(WHOLE_DATA_VALUES // rows, least))
+    message = f"With so many rows, this is worked out in {some.count:,} of the {draws.count:,} draws, evenly spaced."
+    return some, [Notice(code="draws_thinned", message=message)] if some is not draws else []
+
+
+def require_posterior(fitted: Fitted, what: str) -> None:
+    if fitted.model.prior_only:
+        raise InvalidInput(
+            f"The fit {fitted.id} has draws of its priors only, and {what} needs a posterior. Fit it without "
+            "`prior_only`.",
+            code="prior_only",
+        )
+
+
+@remembered
+def summary(fitted: Fitted, query: IntervalOptions) -> Answer:
+    figures = {name: getattr(fitted.convergence, name) for name in ("rhat", "ess_bulk", "ess_tail", "mcse")}
+    rows = posterior_rows(fitted.draws.population, query, {"parameter": fitted.model.parameter_names}, figures)
+    return Answer(rows, tuple(fitted.notices))
+
+
+@remembered
+def ranef(fitted: Fitted, query: EffectsQuery) -> Answer:
+    return Answer(effect_rows(fitted.draws, query, with_population=False))
+
+
+@remembered
+def coef(fitted: Fitted, query: EffectsQuery) -> Answer:
+    return Answer(effect_rows(fitted.draws, query, with_population=True))
+
+
+def hypotheses(fitted: Fitted, request: HypothesesRequest) -> Answer:
+    return hypothesis_rows(fitted.draws, request)
+
+
+@remembered
+def r2(fitted: Fitted, query: IntervalOptions) -> Answer:
+    design = fitted.design
+    draws, notices = affordable_draws(fitted.draws, design.rows, least=400)
+    designs = {"all": design} | ({"none": replace(design, groups={})} if design.groups else {})
+    if design.response.censoring is not None and design.response.censoring.any():
+        message = (
+            "Censored responses count at the values at which they were censored, so the residuals are not all true."
+        )
+        notices.append(Notice(code="censored_rows", message=message))
+    values = np.array([r_squared(draws, each) for each in designs.values()])
+    return Answer(posterior_rows(values, query, {"groups": list(designs)}), tuple(notices))
+
+
+@remembered
+def icc(fitted: Fitted, query: IntervalOptions) -> Answer:
+    draws, notices = fitted.draws, list[Notice]()
+    if len(fitted.model.predictors) > 1:
+        draws, notices = affordable_draws(draws, fitted.design.rows, least=400)
+    shares = intraclass(draws, fitted.design)
+    if not shares:
+        notices.append(Notice(code="no_groups", message="The response's formula has no group term, and so no ICC."))
+    labels = {"group": [group for group, _ in shares], "dpar": [dpar for _, dpar in shares]}
+    return Answer(posterior_rows(np.reshape(list(shares.values()), (-1, draws.count)), query, labels), tuple(notices))
+
+
+def sensitivity(fitted: Fitted) -> Answer:
+    def work_out() -> Answer:
+        draws, notices = affordable_draws(fitted.draws, fitted.design.rows, least=1000)
+        return Answer(sensitivity_rows(draws, fitted.design), tuple(notices))
+
+    require_posterior(fitted, "power scaling")
+    return _ANSWERS.get(f"{fitted.id} sensitivity", work_out)

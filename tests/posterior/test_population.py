@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from scipy import integrate, special, stats
+
+from stanchion.model.draws import Draws
+from stanchion.model.families.base import Values
+from stanchion.posterior.covariance import root, solve
+from stanchion.posterior.population import Spread
+from tests.posterior.conjugate import design_of, model_of
+
+
+@pytest.mark.parametrize("sd", [0, 0.5, 3, 6])
+def test_the_average_over_groups_is_the_integral(sd):
+    model = model_of({"a": 1, "b": 1}, family="bernoulli", link="logit")
+    draws = Draws(model, 1, np.array([[1.0], [0.5], [0.6 * sd], [0.8 * sd]]), {})
+    design = design_of(np.zeros(1), np.array([2.0]), a=np.zeros(1, int), b=np.zeros(1, int))
+    values = draws.values(design_of(np.zeros(1), np.array([2.0])))
+    exact, _ = integrate.quad(lambda z: special.expit(2 + sd * z) * stats.norm.pdf(z), -10, 10)
+    assert Spread.of(draws, design.groups, values).average(lambda at: at["mu"], values) == pytest.approx(
+        exact, abs=3e-4
+    )
+
+
+@pytest.mark.parametrize("dimensions", [2, 3, 5])
+def test_correlated_predictors_are_averaged_jointly(dimensions):
+    names = [f"p{i}" for i in range(dimensions)]
+    covariance = 0.03 * (np.eye(dimensions) + 1)
+    spread = Spread(names, root(covariance[:, :, None, None]))
+    values = Values(dict.fromkeys(names, np.zeros((1, 1))), {})
+    mean = spread.average(lambda at: np.exp(sum(at.linear.values())), values)
+    assert mean == pytest.approx(np.exp(covariance.sum() / 2), rel=5e-3)
+
+
+def test_roots_allow_an_effect_that_does_not_vary():
+    A = np.random.default_rng(1).normal(size=(4, 4, 3))
+    A[1, :, 0] = 0
+    covariance = np.einsum("iks,jks->ijs", A, A)
+    L = root(covariance)
+    np.testing.assert_allclose(np.einsum("iks,jks->ijs", L, L), covariance, atol=1e-12)
+    b = np.arange(4.0)
+    np.testing.assert_allclose(L[..., 1].T @ solve(L[..., 1:2], b[:, None], transposed=True)[:, 0], b, atol=1e-9)

@@ -1,0 +1,98 @@
+"""Cross-validation and its repairs, against closed forms. Refits are exact draws, so no sampler is involved."""
+
+import numpy as np
+import pytest
+
+from stanchion.posterior.repair import Repairer, bridge
+from stanchion.posterior.validation import kfold, plain_loo, repaired_loo, split
+from tests.posterior.conjugate import design_of, log_predictive, model_of, posterior
+
+
+def quiet(share):
+    assert 0 <= share <= 1
+
+
+def repairer(model, design, most_refits=100):
+    rng = np.random.default_rng(2)
+    return Repairer(design, lambda rows: (posterior(model, rows, rng), True), most_refits, rng)
+
+
+def loo(model, design, groups=None, most_refits=100):
+    draws, mender = posterior(model, design, np.random.default_rng(1)), repairer(model, design, most_refits)
+    plain = plain_loo(draws, design, groups, quiet)
+    units = np.arange(design.rows) if groups is None else groups
+    exact = np.array([log_predictive(model, design, units == u, units != u) for u in range(units.max() + 1)])
+    return plain, repaired_loo(draws, plain, groups, mender, quiet), mender, exact
+
+
+def grouped(per_level, levels=15):
+    rng = np.random.default_rng(3)
+    g, x = np.repeat(np.arange(levels), per_level), rng.normal(size=levels * per_level)
+    return model_of({"g": levels}, sd=3), design_of(
+        x + 3 * rng.normal(size=levels)[g] + rng.normal(size=len(g)), x, g=g
+    )
+
+
+def outlier(size):
+    rng = np.random.default_rng(4)
+    x, y = rng.normal(size=(2, 20))
+    x[0], y[0] = 4, size
+    return model_of({}), design_of(y, x)
+
+
+def test_rows_with_a_group_each_are_repaired_without_a_refit():
+    plain, scores, mender, exact = loo(*grouped(1, levels=40))
+    assert plain.elpd.sum() - exact.sum() > 5
+    assert mender.refits == 0
+    np.testing.assert_allclose(scores.elpd, exact, atol=0.3)
+    assert scores.elpd.sum() == pytest.approx(exact.sum(), abs=0.5)
+
+
+def test_nested_effects_are_integrated_together():
+    rng = np.random.default_rng(5)
+    inner, x = np.arange(24), rng.normal(size=24)
+    design = design_of(4 * rng.normal(size=24), x, outer=inner // 2, inner=inner)
+    _, scores, mender, exact = loo(model_of({"outer": 12, "inner": 24}, sd=3, sigma=0.3), design)
+    assert mender.refits == 0
+    np.testing.assert_allclose(scores.elpd, exact, atol=0.15)
+
+
+def test_a_row_deep_in_the_tail_is_bridged_through_partial_weights():
+    plain, scores, mender, exact = loo(*outlier(30))
+    assert plain.elpd[0] - exact[0] > 20
+    assert scores.method[0] == "bridged" and mender.refits > sum(how == "bridged" for how in scores.method)
+    assert scores.elpd[0] == pytest.approx(exact[0], abs=0.6)
+
+
+def test_past_the_budget_rows_are_marked_and_no_refit_is_wasted():
+    _, scores, mender, _ = loo(*outlier(30), most_refits=0)
+    assert scores.method[0] == "unreliable" and mender.refits == 0
+
+
+def test_a_group_left_out_is_scored_jointly():
+    model, design = grouped(6)
+    _, scores, _, exact = loo(model, design, design.groups["g"].index)
+    assert set(scores.method) <= {"integrated", "bridged"}
+    np.testing.assert_allclose(scores.elpd, exact, atol=0.15)
+
+
+@pytest.mark.parametrize(("case", "by_group"), [(grouped(2), False), (grouped(4), True), (outlier(15), False)])
+def test_kfold_gives_each_row_its_density_given_the_other_folds(case, by_group):
+    model, design = case
+    rows = np.arange(design.rows)
+    folds = split(design.groups["g"].index if by_group else rows, 5, seed=1)
+    scores = kfold(folds, repairer(model, design), quiet)
+    assert "unreliable" not in scores.method
+    exact = [log_predictive(model, design, rows == row, folds != folds[row]) for row in rows]
+    np.testing.assert_allclose(scores.elpd, exact, atol=0.5)
+
+
+def test_the_bridge_knows_its_error():
+    rng = np.random.default_rng(1)
+
+    def between(gap):
+        return bridge(*(3 + gap * rng.normal(centre, size=4000) - gap**2 / 2 for centre in (0, gap)))
+
+    value, error = between(3)
+    assert abs(value - 3) < 3 * error < 0.3
+    assert between(20)[1] > 1
