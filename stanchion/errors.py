@@ -8,6 +8,10 @@ StanchionError
 ├── TooLarge
 ├── NotFound
 ├── Conflict
+├── Unauthorized
+├── Forbidden
+├── QueueFull
+├── Unavailable
 └── SamplingError
 """
 
@@ -50,6 +54,24 @@ class NotFound(StanchionError):
 
 class Conflict(StanchionError):
     code = "conflict"
+
+
+class Unauthorized(StanchionError):
+    code = "unauthorized"
+
+
+class Forbidden(StanchionError):
+    code = "forbidden"
+
+
+class QueueFull(StanchionError):
+    code = "queue_full"
+
+
+class Unavailable(StanchionError):
+    """The database or the storage cannot serve now. The same request may succeed later."""
+
+    code = "unavailable"
 
 
 class SamplingError(StanchionError):

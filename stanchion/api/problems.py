@@ -1,0 +1,73 @@
+"""Errors as RFC 9457 problems. Status codes are chosen here and nowhere else."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from stanchion import errors
+from stanchion.errors import StanchionError
+from stanchion.schemas.jobs import Problem
+from stanchion.wording import quote
+
+MEDIA_TYPE = "application/problem+json"
+_STATUSES: dict[type[StanchionError], tuple[int, dict[str, str]]] = {
+    # Basic makes a browser ask for the key, as the password.
+    errors.Unauthorized: (401, {"WWW-Authenticate": 'Basic realm="Stanchion: the password is an API key", Bearer'}),
+    errors.Forbidden: (403, {}),
+    errors.NotFound: (404, {}),
+    errors.Conflict: (409, {}),
+    errors.TooLarge: (413, {}),
+    errors.QueueFull: (429, {"Retry-After": "10"}),
+    errors.Unavailable: (503, {"Retry-After": "2"}),
+}
+_SHOWN = 10
+
+
+def problem(status: int, fields: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> Response:
+    body = Problem(**{**fields, "type": "about:blank", "title": HTTPStatus(status).phrase, "status": status})
+    return Response(body.model_dump_json(fallback=str), status, headers, MEDIA_TYPE)
+
+
+def refusal(error: StanchionError) -> Response:
+    status, headers = next((reply for kind, reply in _STATUSES.items() if isinstance(error, kind)), (422, {}))
+    return problem(status, {**error.fields, "code": error.code, "detail": error.detail}, headers)
+
+
+def handle_errors(app: FastAPI) -> None:
+    @app.exception_handler(StanchionError)
+    async def refused(_: Request, error: StanchionError) -> Response:
+        return refusal(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        found = [{"field": _field(e["loc"]), "message": _message(e)} for e in error.errors()[:_SHOWN]]
+        detail = " ".join(f"{quote(e['field'])}: {e['message']}." for e in found)
+        return problem(422, {"code": "invalid_request", "detail": detail, "errors": found})
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(request: Request, error: HTTPException) -> Response:
+        code = HTTPStatus(error.status_code).name.lower()
+        detail = f"{error.detail}: {request.method} {quote(request.scope['path'])}. The routes are listed at /docs."
+        return problem(error.status_code, {"code": code, "detail": detail}, error.headers)
+
+    @app.exception_handler(ClientDisconnect)
+    async def cut_short(_: Request, __: ClientDisconnect) -> Response:
+        return problem(400, {"code": "bad_request", "detail": "The request was cut short."})
+
+
+def _field(location: tuple[str | int, ...]) -> str:
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location[1:])
+    return path.removeprefix(".") or str(location[0])
+
+
+def _message(error: Mapping[str, Any]) -> str:
+    if error["type"] == "extra_forbidden":
+        return "There is no such field"
+    if isinstance(error.get("input"), bytes):
+        return "Send JSON, with the header `Content-Type: application/json`"
+    return str(error["msg"]).removeprefix("Value error, ").rstrip(".")

@@ -1,0 +1,31 @@
+"""Uploaded tables."""
+
+from datetime import datetime
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from stanchion.schemas.common import Schema
+from stanchion.schemas.tables import ColumnInfo
+
+
+class Dataset(Schema):
+    id: str = Field(examples=["06588c3f1b2a40d93e7c51aa"])
+    name: str | None = Field(description="The name of the uploaded file.", examples=["sleepstudy.csv"])
+    rows: int
+    columns: list[ColumnInfo]
+    inline: bool = Field(description="It came as the `data` of a fit, and is deleted with the last fit that uses it.")
+    created_at: datetime
+
+
+class DataSource(Schema):
+    dataset: str | None = Field(None, description="The id of an upload.")
+    data: list[dict[str, Any]] | None = Field(
+        None, description="The rows themselves, in place of `dataset`.", examples=[[{"y": 1.5, "x": "a"}]]
+    )
+
+    @model_validator(mode="after")
+    def _check_source(self) -> Self:
+        if (self.dataset is None) == (self.data is None):
+            raise ValueError("Send either `dataset`, the id of an upload, or `data`, the rows as records")
+        return self

@@ -1,0 +1,65 @@
+"""Deleting. The row goes first and then its file, and nothing goes that something else still needs."""
+
+from sqlalchemy import delete, exists, select
+from sqlalchemy.orm import Session
+
+from stanchion.errors import Conflict
+from stanchion.schemas.jobs import Status
+from stanchion.services.context import Context
+from stanchion.services.datasets import remove_table
+from stanchion.services.fitted import FITS
+from stanchion.services.records import by_id
+from stanchion.storage.files import draws_key
+from stanchion.storage.records import AliasRecord, DatasetRecord, FitRecord, JobRecord, NeedRecord
+from stanchion.wording import listing
+
+
+def delete_dataset(context: Context, id: str) -> None:
+    with context.write() as session:
+        dataset = by_id(session, DatasetRecord, id, "data set")
+        if fits := list(session.scalars(select(FitRecord.id).where(FitRecord.dataset_id == id).limit(10))):
+            raise Conflict(
+                f"Fits still use this data set: {listing(fits)}. Delete them first.", code="in_use", fits=fits
+            )
+        session.delete(dataset)
+    remove_table(context, id)
+
+
+def delete_job(context: Context, id: str) -> None:
+    """A running job stops. A fit takes with it the jobs that are about it alone, and data that came with it."""
+    with context.write() as session:
+        job = by_id(session, JobRecord, id, "job")
+        dataset = session.scalar(select(FitRecord.dataset_id).where(FitRecord.id == id))
+        dependants = _dependants(session, id) if dataset else []
+        session.execute(delete(JobRecord).where(JobRecord.id.in_([id, *dependants])))
+        unused = dataset and session.scalar(
+            delete(DatasetRecord)
+            .where(DatasetRecord.id == dataset, DatasetRecord.inline, ~exists().where(FitRecord.dataset_id == dataset))
+            .returning(DatasetRecord.id)
+        )
+    context.changed()
+    if dataset:
+        FITS.forget(id)
+        context.files.remove(draws_key(id, job.attempt))
+    if unused:
+        remove_table(context, unused)
+
+
+def _dependants(session: Session, fit: str) -> list[str]:
+    """The jobs that go with the fit. A finished comparison stands by itself until the last of its fits goes."""
+    if aliases := list(session.scalars(select(AliasRecord.name).where(AliasRecord.fit_id == fit))):
+        raise Conflict(
+            f"The fit has the alias {listing(aliases)}. Move or delete that first.", code="in_use", aliases=aliases
+        )
+    readers = select(NeedRecord.job_id).where(NeedRecord.fit_id == fit)
+    shared = set(
+        session.scalars(select(NeedRecord.job_id).where(NeedRecord.job_id.in_(readers), NeedRecord.fit_id != fit))
+    )
+    jobs = session.execute(select(JobRecord.id, JobRecord.status).where(JobRecord.id.in_(readers))).all()
+    if waiting := [id for id, status in jobs if id in shared and not Status(status).ended]:
+        raise Conflict(
+            f"Unfinished jobs still need this fit: {listing(waiting)}. Wait for them, or cancel them.",
+            code="in_use",
+            jobs=waiting,
+        )
+    return [id for id, _ in jobs if id not in shared]

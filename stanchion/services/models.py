@@ -1,0 +1,121 @@
+"""Models: building one from a request, and describing it."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from stanchion.model.build import Built, build_model
+from stanchion.model.distributions import Prior
+from stanchion.model.limits import ModelLimits
+from stanchion.model.spec import Model
+from stanchion.schemas.common import Notice
+from stanchion.schemas.fits import FitRequest, ModelDescription, Observations, PriorRow, StanProgram
+from stanchion.services.context import Context
+from stanchion.services.datasets import load_table
+from stanchion.services.fitted import Accepted
+from stanchion.stan_models.plain import plain_program
+from stanchion.tables.table import Table
+from stanchion.wording import listing, quote
+
+
+def build(context: Context, request: FitRequest, table: Table) -> Built:
+    settings = context.settings
+    limits = ModelLimits(settings.max_coefficients, settings.max_design_cells, settings.max_group_effects)
+    return build_model(request, table, limits)
+
+
+def describe_model(context: Context, request: FitRequest) -> ModelDescription:
+    table = load_table(context, request.dataset, request.data)
+    built = build(context, request, table)
+    model = built.model
+    return ModelDescription(
+        family=model.family_name,
+        links={p.dpar: model.link if model.family.parameter(p.dpar).main else p.link for p in model.predictors},
+        observations=observations(built, table.rows),
+        parameters=list(model.parameter_names),
+        priors=prior_rows(model),
+        levels=_levels(model),
+        notices=list(built.notices),
+        stan=plain_program(model, built.design).code,
+    )
+
+
+def observations(built: Built, rows: int) -> Observations:
+    return Observations(used=len(built.rows), dropped=rows - len(built.rows))
+
+
+def stan_program(fit: Accepted) -> StanProgram:
+    program = plain_program(fit.model, fit.design)
+    return StanProgram(fit=fit.id, code=program.code, data={name: _json(v) for name, v in program.data.items()})
+
+
+def prior_rows(model: Model) -> list[PriorRow]:
+    """Each parameter's prior, with the fields by which a request would name it."""
+    rows = {}
+
+    def add(name: str, prior: Prior, **target: str) -> None:
+        dpar = None if target.get("dpar") == "mu" else target.get("dpar")
+        source = "given" if prior.given else "default"
+        fields = {"parameter": name, "prior": str(prior), "lb": prior.lower, "ub": prior.upper, "source": source}
+        rows[name] = PriorRow.model_validate({"coef": None, "group": None, **target, "dpar": dpar, **fields})
+
+    for predictor in model.predictors:
+        for b in predictor.coefficients:
+            is_centred = predictor.means is not None and b.label == "Intercept"
+            target = {"class": "Intercept"} if is_centred else {"class": "b", "coef": b.label}
+            add(b.name, b.prior, dpar=predictor.dpar, **target)
+    for grouping in model.groupings:
+        for effect in grouping.effects:
+            add(
+                effect.sd_name,
+                effect.prior,
+                group=grouping.name,
+                coef=effect.label,
+                dpar=effect.dpar,
+                **{"class": "sd"},
+            )
+        for block in grouping.blocks:
+            for name in block.names:
+                add(name, block.prior, group=grouping.name, **{"class": "cor"})
+    for scalar in model.scalars:
+        is_threshold = model.family.parameter(scalar.dpar).threshold
+        add(scalar.name, scalar.prior, **{"class": "Intercept" if is_threshold else scalar.dpar})
+    return [rows[name] for name in model.parameter_names]
+
+
+def changes(earlier: Accepted, model: Model, counts: Observations) -> list[Notice]:
+    """How a refit's model differs from the earlier fit's."""
+    return [Notice(code=code, message=message) for code, message in _changes(earlier, model, counts)]
+
+
+def _changes(earlier: Accepted, model: Model, counts: Observations) -> Iterator[tuple[str, str]]:
+    if counts.used != earlier.observations.used:
+        yield "rows_changed", f"It uses {counts.used:,} rows, where the earlier fit used {earlier.observations.used:,}."
+    before, after = _levels(earlier.model), _levels(model)
+    groupings = {grouping.name for grouping in model.groupings}
+    for name, levels in after.items():
+        yield from _difference("levels", f"Levels of {quote(name)}", before.get(name, ()), levels)
+        if name not in groupings and name in before and before[name][:1] != levels[:1]:
+            message = f"The first level of {quote(name)} is now {quote(levels[0])}, and was {quote(before[name][0])}."
+            yield "reference_changed", message
+    yield from _difference("parameters", "Parameters", earlier.model.parameter_names, model.parameter_names)
+    if moved := [name for name, prior in model.priors.items() if earlier.model.priors.get(name, prior) != prior]:
+        yield "priors_changed", f"The priors of {listing(moved)} follow the data, and have changed with them."
+
+
+def _difference(code: str, what: str, before: Collection[str], after: Collection[str]) -> Iterator[tuple[str, str]]:
+    for verb, these, others in (("added", after, set(before)), ("removed", before, set(after))):
+        if names := [name for name in these if name not in others]:
+            yield f"{code}_{verb}", f"{what} {verb}: {listing(names)}."
+
+
+def _levels(model: Model) -> dict[str, list[str]]:
+    factors = {source.name: list(source.levels) for source in model.sources if source.levels is not None}
+    return factors | {grouping.name: list(grouping.levels) for grouping in model.groupings}
+
+
+def _json(value: object) -> object:
+    """CmdStan reads an infinity as text."""
+    array = np.asarray(value)
+    finite = np.isfinite(array)
+    return (array if finite.all() else np.where(finite, array.astype(object), array.astype(str))).tolist()

@@ -1,0 +1,65 @@
+"""The Celery app. Its one message says only that some job waits, so losing or repeating it does no harm."""
+
+import time
+from collections.abc import Callable
+from logging import WARNING
+from threading import Event, Thread
+
+from celery import Celery
+from kombu.common import Broadcast
+
+from stanchion.errors import Unavailable
+from stanchion.logs import log
+
+_TASK = "stanchion.ring"
+_SECONDS = 2
+
+
+class Doorbell:
+    def __init__(self, broker_url: str) -> None:
+        self._app = Celery("stanchion", broker=broker_url, set_as_current=False)
+        self._app.conf.update(
+            # Every worker hears each ring, since only it knows whether it has cores to spare. None piles up unheard.
+            task_queues=[Broadcast("stanchion")],  # type: ignore[no-untyped-call]
+            task_routes={_TASK: {"queue": "stanchion", "exchange": "stanchion"}},
+            task_ignore_result=True,
+            task_publish_retry=False,
+            worker_enable_remote_control=False,
+            broker_connection_max_retries=None,
+            broker_transport_options={"socket_timeout": _SECONDS, "socket_connect_timeout": _SECONDS},
+        )
+        self._pressed = Event()
+        Thread(target=self._publish, daemon=True).start()
+
+    def ring(self) -> None:
+        """Returns at once, whatever the state of the broker."""
+        self._pressed.set()
+
+    def listen(self, heard: Callable[[], None]) -> None:
+        self._app.task(name=_TASK, shared=False)(lambda: heard())
+        Thread(target=self._consume, daemon=True).start()
+
+    def check(self) -> None:
+        try:
+            with self._app.connection_for_write() as connection:
+                connection.ensure_connection(max_retries=0)
+        except Exception as error:
+            raise Unavailable("The broker cannot be reached.", code="broker_unavailable") from error
+
+    def _publish(self) -> None:
+        while self._pressed.wait():
+            self._pressed.clear()
+            try:
+                self._app.send_task(_TASK)
+            except Exception as error:
+                log("ring_failed", WARNING, reason=repr(error))
+
+    def _consume(self) -> None:
+        while True:  # Celery's worker can stop when the broker drops
+            try:
+                self._app.WorkController(
+                    pool="solo", concurrency=1, without_heartbeat=True, without_mingle=True, without_gossip=True
+                ).start()
+            except Exception as error:
+                log("listening_failed", WARNING, reason=repr(error))
+            time.sleep(_SECONDS)
