@@ -122,7 +122,8 @@ def constant(node: Node) -> float:
 
 
 def _truth(test: Callable[..., Any], left: Array, right: Array) -> Array:
-    return np.where(np.isnan(left) | np.isnan(right), np.nan, test(left, right))
+    result: Array = np.where(np.isnan(left) | np.isnan(right), np.nan, test(left, right))
+    return result
 
 
 def _why_not(node: Node) -> str:

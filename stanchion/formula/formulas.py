@@ -40,7 +40,7 @@ def read_formulas(texts: Sequence[str]) -> Formulas:
     (left, right), *rest = map(_sides, texts)
     additions: dict[str, Call] = {}
     if isinstance(left, Binary) and left.operator == "|":
-        left, additions = left.left, _additions(left.right)
+        additions, left = _additions(left.right), left.left
     others: dict[Name, Node] = {}
     for name, side in rest:
         if not isinstance(name, Name):

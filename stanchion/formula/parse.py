@@ -57,7 +57,7 @@ def _parse(text: str, name_pattern: str) -> Node:
     try:
         tree = _parser(name_pattern).parse(text)
     except UnexpectedCharacters as error:
-        raise Place(text, error.pos_in_stream).error(_bad_character(error.char)) from None
+        raise Place(text, error.pos_in_stream or 0).error(_bad_character(error.char)) from None
     except UnexpectedToken as error:
         position = len(text) if error.token.type == "$END" else error.token.start_pos or 0
         raise Place(text, position).error(_bad_token(error)) from None

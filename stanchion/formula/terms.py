@@ -64,7 +64,7 @@ def _check_count(terms: int, limit: int = MAX_TERMS) -> None:
 def _group_terms(node: Binary) -> list[GroupTerm]:
     left, id_ = node.left, None
     if isinstance(left, Binary) and left.operator == node.operator == "|" and isinstance(left.right, Name | Number):
-        left, id_ = left.left, left.right.label
+        id_, left = left.right.label, left.left
     for inner in (*left.walk(), *node.right.walk()):
         if _is_offset(inner) or isinstance(inner, Dot):
             raise inner.place.error(f"{quote(inner)} cannot stand in a group term.")

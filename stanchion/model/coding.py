@@ -17,12 +17,14 @@ from stanchion.wording import listing, quote, suggest
 
 def contrast(kind: Contrasts, levels: int, position: int) -> Array:
     """A column of R's contr.sum, contr.helmert or contr.poly. A treatment contrast is simply a level's indicator."""
-    level = np.arange(levels, dtype=float)
     if kind == "polynomial":
         return _polynomial_contrasts(levels)[:, position]
+    column = np.zeros(levels)
     if kind == "sum":
-        return 1.0 * (level == position) - (level == levels - 1)
-    return (position + 1.0) * (level == position + 1) - (level <= position)
+        column[position], column[-1] = 1, -1
+    else:
+        column[: position + 1], column[position + 1] = -1, position + 1
+    return column
 
 
 @lru_cache(maxsize=16)

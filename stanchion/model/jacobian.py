@@ -42,7 +42,8 @@ def _slope(frame: Frame, response: Node, column: str, step: float) -> Array:
                 return TRANSFORMS[function].apply(evaluate(variable, resolve), constants, options)
             case Call(function, (argument,)) if function in _LOGITS:
                 p = evaluate(argument, resolve)
-                return np.log(p / (1 - p))
+                log_odds: Array = np.log(p / (1 - p))
+                return log_odds
             case Call(name) | Binary(name) | Unary(name) if name not in _ANALYTIC:
                 return np.full(frame.rows, np.nan)
         return None

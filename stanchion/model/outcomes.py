@@ -64,6 +64,7 @@ def _read_addition(frame: Frame, field: str, node: Node) -> Array:
     def require(valid: Mask, what: str) -> None:
         frame.refuse(~valid, f"{quote(node.label)} is not {what}", code="invalid_addition", column=node.label)
 
+    values: Array
     if field == "censoring":
         same = np.zeros(frame.rows, dtype=int)
         labels = Labels((node.value,), same, "text") if isinstance(node, Text) else frame.labels(node)

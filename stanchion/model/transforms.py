@@ -131,7 +131,8 @@ def _ns(x: Array, knots: Array, options: Options) -> Array:
     inside = np.clip(x, knots[0], knots[-1])
     basis = splines(inside) + splines(inside, 1) * (x - inside)[:, None]
     curvature = splines(knots[[0, -1]], 2)[:, first:]
-    return basis[:, first:] @ np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
+    natural: Array = basis[:, first:] @ np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
+    return natural
 
 
 def _statistic(function: Callable[[Array], np.floating]) -> Transform:

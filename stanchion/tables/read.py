@@ -1,32 +1,118 @@
 """A user's file or records -> a Table."""
 
-from collections.abc import Mapping, Sequence
+import bz2
+import gzip
+import io
+import lzma
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 
+import chardet
+import numpy as np
 import polars as pl
 
+from stanchion.errors import DataError, StanchionError
 from stanchion.schemas.tables import ReadOptions
+from stanchion.tables.cells import from_stored
+from stanchion.tables.formats.delimited import read_delimited
+from stanchion.tables.formats.records import read_json, read_lists, read_records
+from stanchion.tables.layout import told_apart
 from stanchion.tables.limits import TableLimits
 from stanchion.tables.table import Table
+
+_PACKED = {rb"\x1f\x8b": gzip.open, rb"BZh[1-9]1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
+
+# By their first bytes. The readers are imported when first needed, since together they take seconds to load.
+_BINARY = {
+    rb"PAR1.*PAR1\Z": ("Parquet", "parquet:read_parquet"),
+    rb"PK\x03\x04": ("xlsx", "workbook:read_xlsx"),
+    rb"\xd0\xcf\x11\xe0": ("xls", "workbook:read_workbook"),
+    rb"\$FL[23]": ("SPSS", "labelled:read_sav"),
+    rb"<stata_dta>|[n-s][\x01\x02]\x01": ("Stata", "labelled:read_dta"),
+    rb"X\n\0\0\0[\x02\x03]|A\n[23]\n[0-9]{6}\n[0-9]{6}\n": ("rds", "rds:read_rds"),
+}
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_FORMATS = "Send CSV, TSV, JSON, JSON Lines, Parquet, xlsx, xls, sav, dta or rds."
 
 
 def read_table(path: Path, options: ReadOptions | None = None, limits: TableLimits | None = None) -> Table:
     """The format is told from the content, never from the file's name."""
-    data = path.read_bytes()
-    header = data.partition(b"\n")[0]
-    separator = max(",;\t", key=lambda mark: header.count(mark.encode()))
-    return _table(pl.read_csv(data, separator=separator, null_values="NA", infer_schema_length=None), limits)
+    options, limits = options or ReadOptions(), limits or TableLimits()
+    data = _unpacked(path, limits)
+    for magic, (name, reader) in _BINARY.items():
+        if re.match(magic, data[:32] + data[-4:], re.DOTALL):
+            read = resolve_name(f"stanchion.tables.formats.{reader}")
+            with _reading(name):
+                return _table(read(data, options, limits), limits)
+    text = _decoded(data, options.encoding)
+    del data
+    is_json = re.match(r'(?:(?://|```).*\n)?\s*(?:\[\s*[\[{\]]|\{\s*["}])', text)
+    with _reading("JSON" if is_json else "a table of text"):
+        return _table((read_json if is_json else read_delimited)(text, options, limits), limits)
 
 
 def from_records(records: Sequence[Mapping[str, object]], limits: TableLimits | None = None) -> Table:
-    return _table(pl.from_dicts(records, infer_schema_length=None), limits)
+    limits = limits or TableLimits()
+    with _reading("records"):
+        columns = read_records(records, ReadOptions(), limits)
+    # Records without keys are still rows, for a model that needs no column to predict.
+    return _table(columns, limits) if columns else Table(pl.DataFrame(height=len(records)))
 
 
 def from_columns(columns: Mapping[str, object]) -> Table:
     """From a list or array for each column."""
-    return _table(pl.DataFrame(columns, strict=False), None)
+    typed: dict[str, pl.Series] = {}
+    for name, cells in columns.items():
+        if isinstance(cells, list | tuple) and not any(isinstance(cell, np.generic) for cell in cells[:1]):
+            typed |= read_lists({name: cells}, ReadOptions())
+        else:
+            typed |= from_stored({name: pl.Series(values=cells)}, ReadOptions())
+    return Table(pl.DataFrame(typed))
 
 
-def _table(frame: pl.DataFrame, limits: TableLimits | None) -> Table:
-    (limits or TableLimits()).check_shape(*frame.shape)
-    return Table(pl.DataFrame([s.cast(pl.Float64).fill_nan(None) if s.dtype.is_numeric() else s for s in frame]))
+@contextmanager
+def _reading(format_: str) -> Iterator[None]:
+    """The readers of other projects raise errors of many kinds for a damaged file."""
+    try:
+        yield
+    except (StanchionError, MemoryError):
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:
+        reason = str(error).partition("\n")[0][:200] or type(error).__name__
+        raise DataError(f"The data could not be read as {format_}: {reason}", code="unreadable_file") from error
+
+
+def _unpacked(path: Path, limits: TableLimits) -> bytes:
+    limits.check_unpacked(path.stat().st_size)
+    data = path.read_bytes()
+    for magic, open_ in _PACKED.items():
+        if re.match(magic, data):
+            unpacked = io.BytesIO()
+            with _reading("a compressed file"), open_(io.BytesIO(data)) as file:
+                while unpacked.write(file.read(2**22)):
+                    limits.check_unpacked(unpacked.tell())
+            return unpacked.getvalue()
+    return data
+
+
+def _decoded(data: bytes, encoding: str | None) -> str:
+    """With Unix line ends, and accents joined to their letters."""
+    encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    if encoding is None:
+        raise DataError(f"The file is not a table in any format that we know. {_FORMATS}", code="unreadable_file")
+    with _reading(f"text in {encoding} (give its encoding in the option `encoding`)"):
+        text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
+    return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
+
+
+def _table(columns: Mapping[str, pl.Series], limits: TableLimits) -> Table:
+    names = told_apart([unicodedata.normalize("NFC", name) for name in columns])
+    frame = pl.DataFrame(dict(zip(names, columns.values(), strict=True)))
+    limits.check_shape(*frame.shape)
+    if not frame.height:
+        raise DataError("The table has no rows of data.", code="no_rows")
+    return Table(frame)

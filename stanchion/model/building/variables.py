@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from stanchion.model.labels import Labels, meaning
 from stanchion.model.recipe import Factor, Source
 from stanchion.schemas.common import Notice
 from stanchion.schemas.model import FactorRequest
-from stanchion.tables.spellings import LIKE_A_NUMBER
+from stanchion.tables.spellings import LIKE_A_DATE, LIKE_A_NUMBER
 from stanchion.tables.table import label_of
 from stanchion.wording import join, listing, quote, suggest
 
@@ -128,6 +129,14 @@ class Learner(Coder):
         numeric = np.array([meaning(level, "number") is not None for level in labels.levels])
         alike = numeric | [bool(LIKE_A_NUMBER.fullmatch(level)) for level in labels.levels]
         share, factor = labels.counts[numeric].sum() / self.frame.rows, f"`factor({backticked(name)})`"
+        measured = numeric.sum() > 5 or any("." in level for level in compress(labels.levels, numeric))
+        if sum(bool(LIKE_A_DATE.fullmatch(level)) for level in labels.levels) > len(labels.levels) / 2:
+            raise DataError(
+                f"{quote(name)} has dates such as {quote(labels.levels[0])}, but not all in one clear order of day and "
+                f"month. Upload the file with the option `date_order`, or write {factor} if they are categories.",
+                code="ambiguous_dates",
+                column=name,
+            )
         if numeric.all() and len(numeric) > 20:
             raise DataError(
                 f"{quote(name)} was sent as text, but all of its {len(numeric):,} labels are numbers. Send it as "
@@ -137,11 +146,11 @@ class Learner(Coder):
             )
         if numeric.all():
             self.notice("numbers_as_factor", f"{quote(name)} was sent as text, so its numbers are categories.")
-        elif (share > 0.5 and numeric.sum() > 5) or share >= 0.9 or (alike.sum() > 20 and alike.mean() > 0.5):
+        elif (share > 0.5 and measured) or share >= 0.9 or (alike.sum() > 20 and alike.mean() > 0.5):
             advice = f"Correct or empty those cells, or write {factor} if the column holds categories."
             self.frame.refuse_words(name, ~numeric[labels.codes], advice)
         elif share > 0.5:
-            words = listing(level for level, number in zip(labels.levels, numeric, strict=True) if not number)
+            words = listing(compress(labels.levels, ~numeric))
             self.notice("numbers_as_factor", f"{quote(name)} has {words} among its numbers, so all are categories.")
 
     def _note_near_duplicates(self, node: Node, labels: Labels) -> None:
