@@ -110,7 +110,7 @@ def _difference(code: str, what: str, before: Collection[str], after: Collection
 
 
 def _levels(model: Model) -> dict[str, list[str]]:
-    factors = {source.name: list(source.levels) for source in model.sources if source.levels is not None}
+    factors = {factor.variable: list(factor.levels) for factor in model.factors}
     return factors | {grouping.name: list(grouping.levels) for grouping in model.groupings}
 
 

@@ -1,0 +1,24 @@
+"""Every reference case, checked against brms by the script that comes with them, on a real `stanchion serve`."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.conftest import SHARED
+from tests.processes import Deployment
+
+CASES = sorted(path.stem for path in SHARED.glob("cases/*.json"))
+
+
+@pytest.fixture(scope="module")
+def url(shared, tmp_path_factory):
+    with Deployment(tmp_path_factory.mktemp("cases")) as deployment:
+        yield str(deployment.serve().api.base_url)
+
+
+@pytest.mark.parametrize("name", CASES or ["absent"])
+def test_case_agrees_with_brms(shared, url, name):
+    command = [sys.executable, shared / "check_cases.py", url, shared / "cases" / f"{name}.json"]
+    checked = subprocess.run(command, capture_output=True, text=True)
+    assert (checked.stdout, checked.returncode) == (f"{name}: agrees\n", 0), checked.stderr
