@@ -1,1 +1,1 @@
-"""From result tables to Vega-Lite."""
+"""Result tables as Vega-Lite figures, and those as SVG and PNG."""

@@ -77,6 +77,7 @@ class Family(ABC):
     """A distribution of the response. Weights, censoring and truncation are applied by `model.likelihood`."""
 
     name: ClassVar[str]
+    meaning: str  # for the report: what the distribution is, in a clause
     support: ClassVar[Support]
     # How the response column is read. All but "number" give the position of each row's label in `categories`.
     kind: ClassVar[Literal["number", "binary", "ordinal", "nominal"]] = "number"

@@ -27,6 +27,7 @@ def _stan_logit(p: StanValues) -> str:
 
 class Bernoulli(Family):
     name = "bernoulli"
+    meaning = "a success with probability `mu`"
     support = COUNTS
     kind = "binary"
     additions = frozenset({"weights"})

@@ -30,6 +30,7 @@ def draw_beta(rng: np.random.Generator, p: Values) -> Array:
 
 class Beta(Family):
     name = "beta"
+    meaning = "a proportion with mean `mu`, less variable the greater `phi` is"
     support = PROPORTIONS
     vectorised_tails = True
     parameters = (Parameter("mu", PROBABILITY_LINKS, lower=0, upper=1, main=True), PHI)

@@ -26,6 +26,7 @@ def _stan_sum(first: str, last: str, p: StanValues) -> str:
 
 class BetaBinomial(Family):
     name = "beta_binomial"
+    meaning = "a count of successes whose probability varies about `mu`, less so the greater `phi` is"
     support = COUNTS
     additions = Family.additions | {"trials"}
     parameters = (Parameter("mu", (*CDF_LINKS, IDENTITY), lower=0, upper=1, main=True), PHI)

@@ -30,6 +30,7 @@ def _more_than(k: Array, n: Array, chance: Array) -> Array:
 
 class Binomial(Family):
     name = "binomial"
+    meaning = "a count of trials that each succeed with probability `mu`"
     support = COUNTS
     additions = Family.additions | {"trials"}
     parameters = (Parameter("mu", PROBABILITY_LINKS, lower=0, upper=1, main=True),)

@@ -16,6 +16,7 @@ from stanchion.model.response import Response
 
 class Categorical(CategoryFamily):
     name = "categorical"
+    meaning = "a category, with log odds against the first one for each of the others"
     kind = "nominal"
     response_links = (LOGIT,)
 

@@ -18,6 +18,7 @@ class Cumulative(CategoryFamily):
     """Between two thresholds, F(b) - F(a) is taken as F(b) (1 - F(a)) - F(a) (1 - F(b)), which keeps both tails."""
 
     name = "cumulative"
+    meaning = "an ordered category, set by where a latent value around `mu` falls among thresholds"
     kind = "ordinal"
     response_links = CDF_LINKS
 

@@ -30,6 +30,9 @@ def _stan_parts(y: str, p: StanValues) -> tuple[str, str, str]:
 
 class ExGaussian(Family):
     name = "exgaussian"
+    meaning = (
+        "normal with standard deviation `sigma`, plus an exponential tail with mean `beta`, and with mean `mu` in all"
+    )
     support = REALS
     parameters = (Parameter("mu", REAL_LINKS, main=True), SIGMA, Parameter("beta", POSITIVE_LINKS, lower=0))
 

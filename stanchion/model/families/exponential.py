@@ -14,6 +14,7 @@ from stanchion.model.response import Response
 
 class Exponential(Family):
     name = "exponential"
+    meaning = "a waiting time with mean `mu` and a constant hazard"
     support = POSITIVE
     vectorised_tails = True
     parameters = (POSITIVE_MEAN,)

@@ -26,6 +26,7 @@ def _standardised(y: Array, p: Values) -> Array:
 
 class Gamma(Family):
     name = "gamma"
+    meaning = "positive, with mean `mu`, and less variable the greater `shape` is"
     support = POSITIVE
     parameters = (POSITIVE_MEAN, SHAPE)
 
@@ -67,6 +68,6 @@ class Gamma(Family):
         return f"gamma_lcdf({y} | {p['shape']}, {p['shape']} ./ {p['mu']})"
 
     def stan_survival(self, y: str, p: StanValues) -> str:
-        # The gradient of gamma_lccdf is wrong near the mean once the shape is about 100, so it serves the far tail only.
+        # gamma_lccdf serves only the far tail: near the mean its gradient is wrong for shapes from about 100.
         cdf, far = self.stan_cdf(y, p), f"gamma_lccdf({y} | {p['shape']}, {p['shape']} ./ {p['mu']})"
         return f"({cdf} < -1e-9 ? log1m_exp({cdf}) : {far})"

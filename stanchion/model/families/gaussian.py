@@ -32,6 +32,7 @@ def _stan_normal(p: StanValues) -> str:
 
 class Gaussian(Family):
     name = "gaussian"
+    meaning = "normal, with mean `mu` and standard deviation `sigma`"
     support = REALS
     additions = Family.additions | {"se"}
     vectorised_tails = True

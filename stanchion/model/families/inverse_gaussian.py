@@ -30,6 +30,7 @@ def _stan_parts(y: str, p: StanValues) -> tuple[str, str]:
 
 class InverseGaussian(Family):
     name = "inverse_gaussian"
+    meaning = "positive and skewed, with mean `mu`, and less variable the greater `shape` is"
     support = POSITIVE
     parameters = (Parameter("mu", (INVERSE_SQUARE, *POSITIVE_MEAN_LINKS), lower=0, main=True), SHAPE)
 

@@ -19,6 +19,7 @@ def _z(y: Array, p: Values) -> Array:
 
 class Lognormal(Family):
     name = "lognormal"
+    meaning = "its logarithm is normal, with mean `mu` and standard deviation `sigma`"
     support = POSITIVE
     vectorised_tails = True
     normal_scale = LOG

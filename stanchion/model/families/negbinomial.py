@@ -32,6 +32,7 @@ def _stan_log_odds(p: StanValues) -> str:
 
 class NegativeBinomial(CountFamily):
     name = "negbinomial"
+    meaning = "a count with mean `mu`, more variable the smaller `shape` is"
     parameters = (COUNT_MEAN, SHAPE)
 
     def scales(self, response: Response) -> dict[str, Scale]:

@@ -14,6 +14,7 @@ from stanchion.model.response import Response
 
 class Poisson(CountFamily):
     name = "poisson"
+    meaning = "a count with mean `mu`"
     vectorised_tails = True
     parameters = (COUNT_MEAN,)
 

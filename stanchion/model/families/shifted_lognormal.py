@@ -28,6 +28,7 @@ def _stan_log_time(p: StanValues) -> str:
 
 class ShiftedLognormal(Family):
     name = "shifted_lognormal"
+    meaning = "a least time `ndt`, plus a time whose logarithm has mean `mu` and standard deviation `sigma`"
     support = POSITIVE
     vectorised_tails = True
     parameters = (*Lognormal.parameters, Parameter("ndt", POSITIVE_LINKS, lower=0))

@@ -16,6 +16,7 @@ from stanchion.model.response import Response
 
 class Student(Family):
     name = "student"
+    meaning = "centred on `mu` with scale `sigma`, and with tails that are heavier the smaller `nu` is"
     support = REALS
     additions = Family.additions | {"se"}
     vectorised_tails = True

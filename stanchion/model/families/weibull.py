@@ -28,6 +28,7 @@ def _stan_log_hazard(y: str, p: StanValues) -> str:
 
 class Weibull(Family):
     name = "weibull"
+    meaning = "a waiting time with mean `mu`, whose hazard rises if `shape` is above 1"
     support = POSITIVE
     vectorised_tails = True
     parameters = (POSITIVE_MEAN, SHAPE)

@@ -1,6 +1,7 @@
 """Families that give a share of the rows an exact 0, and take the rest from another family."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,11 +23,13 @@ class _WithZeros[Base: Family](Family):
     """Above 0, the density is the base family's times a weight. The last parameter is the share of extra zeros."""
 
     base_family: type[Base]
+    rest: ClassVar[str] = ""
 
     def __init__(self, link: Link, categories: tuple[str, ...] = ()) -> None:
         super().__init__(link, categories)
         self.base = self.base_family(link)
         self.share = self.parameters[-1].name
+        self.meaning = f"0 with probability `{self.share}`, and otherwise {self.rest}{self.base.meaning}"
 
     def log_weight(self, p: Values) -> Array:
         return p.log1m(self.share)
@@ -98,6 +101,7 @@ class CountHurdle(_WithZeros[CountFamily]):
     """0 with probability hu, and otherwise a count that is given not to be 0."""
 
     support = COUNTS
+    rest = "the part above 0 of "
 
     def log_weight(self, p: Values) -> Array:
         return p.log1m("hu") - log1m_exp(self.base.log_zero(p))

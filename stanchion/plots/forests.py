@@ -1,0 +1,87 @@
+"""Estimates with their intervals, one below another."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from stanchion.plots.figure import Chart, Figure, Layer
+from stanchion.plots.marks import columns, distinct, evenly, guide, in_panels, point_intervals, position
+from stanchion.plots.style import BLUE, GREY, INK, VERMILION, label_margin, named_axis, number, on, series
+
+MOST_NAMED = 60
+
+
+def forest(
+    rows: pl.DataFrame,
+    axis: str | None,
+    *,
+    zero: float | None = 0,
+    title: str | None = None,
+    named: bool = False,
+    most: int = 2000,
+) -> tuple[Chart, list[str]]:
+    """From `label`, `estimate`, `prob`, `lower` and `upper`, and any `panel`, `series` and `observed`; with notes.
+
+    Labels keep their order in each panel. Unless all are to be `named`,
+    many are drawn closely, few of them named, and `most` in a panel.
+    """
+    panels, methods = distinct(rows, "panel"), distinct(rows, "series")
+    rows = in_panels(rows, panels) if panels else rows.with_columns(panel=0)
+    slots = rows.select("panel", "label").unique(maintain_order=True).partition_by("panel")
+    count, notes = max(map(len, slots)), []
+    close = count > MOST_NAMED and not named
+    if count > most and not named:
+        slots = [each[evenly(len(each), most)] for each in slots]
+        notes.append(f"Of {count:,} rows, {most:,} are drawn, evenly spaced from first to last.")
+    starts = np.cumsum([0, *map(len, slots)])
+    ticks = [
+        int(start) + k
+        for start, each in zip(starts, slots, strict=False)
+        for k in evenly(len(each), 20 if close else len(each))
+    ]
+    notes += ["Only some rows are named."] * close
+    placed = pl.concat(slots).with_row_index("y")
+    labels = placed["label"].to_list()
+    rows = rows.join(placed, on=["panel", "label"], maintain_order="left").cast({"y": pl.Float64})
+    if len(methods) > 1:
+        rows = rows.with_columns(
+            pl.col("y") + (position("series", methods) - (len(methods) - 1) / 2) * 0.7 / len(methods)
+        )
+    step = max(22 if count <= 12 else 14, 10 * len(methods))
+    place = {"x": number("x", axis, padding=8), "y": named_axis("y", ticks, reverse=True, padding=10)}
+    layers = point_intervals(rows, "x", place, weight=0.45 if close else 1)
+    if "observed" in rows:
+        mark = {"type": "point", "shape": "diamond", "filled": True, "opacity": 1, "color": VERMILION}
+        seen = columns(rows, "y", x="observed").unique(maintain_order=True)
+        layers.append(Layer(seen, mark | {"size": 12 if close else 60}, {"x": on("x"), "y": on("y")}))
+    if zero is not None:
+        layers.insert(0, guide("x", zero, len(panels)))
+    height = 360 if close else step * count + 4
+    margin = label_margin(labels[tick] for tick in ticks)
+    return Chart(layers, panels, title, height, 170, margin, "xy", {"y": labels}), notes
+
+
+def forests(title: str, note: str, parts: Sequence[tuple[Chart, list[str]]]) -> Figure:
+    """Charts without panels are given one margin, so that they line up."""
+    margin = max(chart.margin for chart, _ in parts)
+    charts = [chart if chart.panels else replace(chart, margin=margin) for chart, _ in parts]
+    return Figure(title, charts, [note, *dict.fromkeys(each for _, notes in parts for each in notes)])
+
+
+def lollipops(rows: pl.DataFrame, axis: str, start: float, limit: float) -> Chart:
+    """A figure for each `label`, as `estimate`, drawn from `start` and beside its limit. Rows may have a `series`."""
+    names, kinds = distinct(rows, "label"), distinct(rows, "series")
+    rows = columns(rows, x="estimate", y=position("label", names), start=pl.lit(float(start)))
+    y = named_axis("y", range(len(names)), reverse=True, padding=10)
+    stems = Layer(
+        rows, {"type": "rule", "color": GREY}, {"x": number("x", axis, padding=8), "x2": {"field": "start"}, "y": y}
+    )
+    heads = {"type": "point", "filled": True, "opacity": 1, "size": 50, "color": BLUE}
+    layers = [
+        stems,
+        guide("x", limit, colour=INK),
+        Layer(rows, heads, {"x": on("x"), "y": on("y")} | series(kinds, also="shape")),
+    ]
+    return Chart(layers, height=16 * len(names) + 10, margin=label_margin(names), labels={"y": names})

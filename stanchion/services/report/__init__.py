@@ -1,0 +1,121 @@
+"""A fit as one HTML page that needs no other file."""
+
+import json
+import re
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from stanchion.errors import InvalidInput, StanchionError
+from stanchion.plots.render import RENDERER
+from stanchion.posterior.blocks import thinned
+from stanchion.posterior.grid import columns_of
+from stanchion.posterior.rows import posterior_rows
+from stanchion.posterior.variance import intraclass, r_squared
+from stanchion.schemas.plots import PlotKind, PlotQuery
+from stanchion.schemas.posterior import IntervalQuery
+from stanchion.services import estimates
+from stanchion.services.context import Context
+from stanchion.services.fits import get_fit
+from stanchion.services.fitted import Fitted
+from stanchion.services.models import prior_rows
+from stanchion.services.plots import figure_of
+from stanchion.services.plots.parameters import ESS_LIMIT, RHAT_LIMIT
+from stanchion.services.plots.subject import VALUES
+from stanchion.services.report.wording import describe, figures
+
+WIDTH = 370  # of a picture: one fits a phone, and two a page
+MOST_PICTURES = 4  # of one kind
+TRACES = 6
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One that could not be drawn has no `source`, and its caption says why."""
+
+    title: str
+    caption: str
+    source: str | None = None
+
+
+def _prose(text: str) -> Markup:
+    """Escaped, with what is in backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+_TEMPLATES = Environment(loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined)
+_TEMPLATES.filters |= {"prose": _prose, "figures": figures}
+
+
+def report(context: Context, fitted: Fitted) -> str:
+    RENDERER.start()
+    model, fit = fitted.model, get_fit(context, fitted.id)
+
+    def picture(kind: PlotKind, **options: object) -> Picture:
+        try:
+            figure = figure_of(context, fitted, kind, PlotQuery.model_validate(options))
+        except StanchionError as error:
+            return Picture(f"No {kind} plot", error.detail)
+        svg = RENDERER.render(figure.spec(WIDTH, heading=False), "svg")
+        return Picture(figure.title, " ".join(figure.notes), f"data:image/svg+xml;base64,{b64encode(svg).decode()}")
+
+    summary = estimates.summary(fitted, IntervalQuery.model_validate({})).rows
+    slowest = summary.drop_nans("ess_bulk").sort("ess_bulk", maintain_order=True)["parameter"].to_list()[:TRACES]
+    predictors = [source.name for source in model.sources if "predictor" in source.roles]
+    terms = [(grouping.name, effect) for grouping in model.groupings for effect in grouping.effects]
+    terms.sort(key=lambda term: term[1].dpar != "mu")
+    request = fit.request.model_dump(mode="json", exclude_defaults=True)
+    return _TEMPLATES.get_template("report.html").render(
+        fit=fit,
+        model=model,
+        diagnostics=fitted.diagnostics,
+        notices=[notice for notice in fitted.notices if notice not in fitted.diagnostics.problems],
+        limits={"rhat": RHAT_LIMIT, "ess": ESS_LIMIT},
+        sentences=describe(model),
+        summary=summary.fill_nan(None).to_dicts(),
+        shares=list(_shares(fitted)),
+        priors=prior_rows(model),
+        traces=[picture("trace", parameter=half) for half in (slowest[0::2], slowest[1::2]) if half],
+        effects=[picture("effects", x=name, dpar=_dpar_of(fitted, name)) for name in predictors[:MOST_PICTURES]],
+        more_effects=len(predictors) - MOST_PICTURES,
+        groups=[
+            picture("caterpillar", group=name, term=[effect.label], dpar=effect.dpar)
+            for name, effect in terms[: 2 * MOST_PICTURES]
+        ],
+        more_groups=len(terms) - 2 * MOST_PICTURES,
+        checks=[picture("predictive"), picture("checks")],
+        request=json.dumps(request, indent=2, ensure_ascii=False),
+    )
+
+
+def _dpar_of(fitted: Fitted, column: str) -> str | None:
+    """The parameter that a column predicts, if that is not the main one, whose effect on the response is drawn."""
+    model = fitted.model
+    dpars = [
+        predictor.dpar
+        for predictor in model.predictors
+        if column in columns_of(model, {part.variable for b in predictor.coefficients for part in b.parts})
+    ]
+    return dpars[0] if dpars and not model.family.parameter(dpars[0]).main else None
+
+
+def _shares(fitted: Fitted) -> Iterator[dict[str, Any]]:
+    """R2 and the ICCs, where the family has them."""
+    design, model = fitted.design, fitted.model
+    if model.prior_only:
+        return
+    draws = thinned(fitted.draws, max(VALUES // 2 // design.rows, 40))
+    shares = {}
+    if model.family.kind in ("number", "binary"):
+        shares["Variance explained (Bayesian R²)"] = r_squared(draws, design)
+    with suppress(InvalidInput):
+        for (group, dpar), values in intraclass(draws, design).items():
+            shares[f"Variance due to `{group}`{'' if dpar == 'mu' else f' in `{dpar}`'} (ICC)"] = values
+    values = np.reshape(list(shares.values()), (-1, draws.count))
+    yield from posterior_rows(values, IntervalQuery.model_validate({}), {"name": list(shares)}).to_dicts()

@@ -1,0 +1,75 @@
+"""A model and its figures in plain words."""
+
+from collections.abc import Iterator
+from math import floor, isfinite, log10
+
+from stanchion.model.recipe import Part
+from stanchion.model.spec import Grouping, Model, Predictor
+from stanchion.wording import join, quote
+
+_ADDITIONS = {
+    "trials": "The number of trials is {}.",
+    "weights": "Each row's likelihood is weighted by {}.",
+    "se": "Each response has a known standard error, {}.",
+    "censoring": "Responses are censored as {} says.",
+    "lb": "Responses below {} could not be observed.",
+    "ub": "Responses above {} could not be observed.",
+}
+
+
+def describe(model: Model) -> list[str]:
+    """Sentences, with the user's names in backticks."""
+    outcome, family = model.outcome, model.family
+    sentences = [f"The response is {quote(outcome.label)}, in the {quote(model.family_name)} family: {family.meaning}."]
+    if family.kind == "binary":
+        sentences.append(f"A success is {quote(model.categories[1])}.")
+    elif model.categories:
+        sentences.append(f"Its categories are, in order, {join(map(quote, model.categories), most=20)}.")
+    sentences += [_ADDITIONS[name].format(quote(text)) for name, text in outcome.additions if name in _ADDITIONS]
+    sentences += [_predictor(model, predictor) for predictor in model.predictors]
+    sentences += [
+        f"Each level of {quote(factor.variable)} is compared with {quote(factor.levels[0])}."
+        if factor.contrasts == "treatment"
+        else f"{quote(factor.variable)} is coded by {factor.contrasts} contrasts."
+        for factor in model.factors
+        if any(part.coding == "contrast" and part.variable == factor.variable for part in _parts(model))
+    ]
+    return sentences + [_grouping(grouping) for grouping in model.groupings]
+
+
+def figures(value: float | None, error: float | None = None) -> str:
+    """To the second significant digit of its error, or without one to three of its own."""
+    if value is None or not isfinite(value):
+        return "\N{EN DASH}"
+    size = error if error and isfinite(error) else abs(value) / 10
+    decimals = 1 - floor(log10(size)) if size else 0
+    text = f"{value:,.{max(decimals, 0)}f}" if -8 < decimals < 7 else f"{value:.3g}"
+    return text.replace("-", "\N{MINUS SIGN}") if text.strip("-0.") else text.lstrip("-")
+
+
+def _parts(model: Model) -> Iterator[Part]:
+    return (part for predictor in model.predictors for b in predictor.coefficients for part in b.parts)
+
+
+def _predictor(model: Model, predictor: Predictor) -> str:
+    terms = dict.fromkeys(tuple(part.variable for part in b.parts) for b in predictor.coefficients if b.parts)
+    named = [" by ".join(map(quote, term)) for term in terms] + [f"the offset {quote(o)}" for o in predictor.offsets]
+    link = model.link if model.family.parameter(predictor.dpar).main else predictor.link
+    scale = "" if link == "identity" else f", on the {link} scale,"
+    return f"{quote(predictor.dpar)}{scale} {f'depends on {join(named, most=20)}' if named else 'has no predictor'}."
+
+
+def _grouping(grouping: Grouping) -> str:
+    effects = [
+        ("intercept" if not effect.parts else f"effect of {quote(effect.label)}")
+        + ("" if effect.dpar == "mu" else f" for {quote(effect.dpar)}")
+        for effect in grouping.effects
+    ]
+    sentence = f"Each of the {len(grouping.levels):,} levels of {quote(grouping.name)} has its own {join(effects)}"
+    sentence += ", drawn from a normal population whose spread is estimated."
+    if len(effects) == 1:
+        return sentence
+    whole = any(len(block.members) == len(effects) for block in grouping.blocks)
+    return (
+        f"{sentence} {'These may be' if whole else 'Some may be' if grouping.blocks else 'These are not'} correlated."
+    )
