@@ -1,1 +1,1 @@
-"""Maximum likelihood, the bootstrap, and a fit for each group."""
+"""Estimates that use no prior: least squares, maximum likelihood, the bootstrap, and a separate fit for each group."""

@@ -1,0 +1,181 @@
+"""The likelihood of a model with group effects, by Laplace's approximation, which is exact for a linear model.
+
+With the effects written as R u for standard normal u, and A = Z R,
+
+    cost = -loglik(eta) + u'u / 2 + log det(H) / 2,    H = I + A'W A,
+
+at the mode of u, where W is the rows' observed information. The gradient follows the mode's movement by the implicit
+function theorem, and so costs about as much as the value however many parameters there are (Kristensen et al. 2016).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stanchion.arrays import Array, Indices
+from stanchion.classical.elimination import Elimination, Pattern
+from stanchion.classical.parameters import Parameters
+from stanchion.classical.regression import STEP
+from stanchion.model.derivatives import observed, semi_definite
+from stanchion.model.system import System
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the effects lie in u. Effects are ordered by grouping, the one with the most values first."""
+
+    groupings: list[int]
+    order: Indices  # each effect's place among the model's
+    starts: Indices  # of the groupings in u, and its length
+    positions: Indices  # (effects, rows)
+
+    @classmethod
+    def of(cls, system: System) -> "Layout":
+        levels, widths = np.array(system.shapes).T
+        groupings = [int(g) for g in np.argsort(-levels * widths, kind="stable")]
+        starts = np.cumsum([0, *(levels * widths)[groupings]])
+        order = [widths[:g].sum() + np.arange(widths[g]) for g in groupings]
+        positions = [
+            start + system.groups[g].index * widths[g] + np.arange(widths[g])[:, None]
+            for g, start in zip(groupings, starts, strict=False)
+        ]
+        return cls(groupings, np.concatenate(order), starts, np.vstack(positions))
+
+
+@dataclass(frozen=True)
+class Mode:
+    u: Array
+    cost: float  # without the log-determinant
+    eta: Array
+    score: Array
+    W: Array
+
+
+class Laplace:
+    """Call it with x for the cost and its gradient. It keeps its last mode, from which to seek the next."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        self.parameters, self.system = parameters, parameters.system
+        system = self.system
+        self.layout = layout = Layout.of(system)
+        self.size = int(layout.starts[-1])
+        self.pattern = Pattern(layout.positions, self.size, *system.shapes[layout.groupings[0]])
+        dpars = np.concatenate(system.effect_dpars)[layout.order]
+        self.varying = np.unique(dpars)  # the dpars that have effects
+        Z = np.vstack([group.Z.T for group in system.groups])[layout.order]
+        self.Z = (self.varying[:, None] == dpars)[:, :, None] * Z  # (varying, effects, rows)
+        self._u: Array = np.zeros(self.size)
+
+    @np.errstate(all="ignore")
+    def __call__(self, x: Array) -> tuple[float, Array]:
+        p, order, positions, varying = self.parameters, self.layout.order, self.layout.positions, self.varying
+        correlation_root, slopes = p.correlation_root(x)
+        A = self._scaled(x[p.sds, None] * correlation_root)
+        try:
+            mode, H = self._mode(x, A)
+        except np.linalg.LinAlgError:
+            return np.inf, np.zeros_like(x)
+
+        C = np.einsum("dkn,kln->dln", A, H.row_inverses())  # the covariance of each row's eta with its u
+        by_eta = self._determinant_slopes(mode.eta, np.einsum("dkn,ekn->den", C, A))
+        adjoint = H.solve(self._gather(A, by_eta))[positions]
+        by_eta -= mode.score + np.einsum("den,en->dn", mode.W[:, varying], np.einsum("ekn,kn->en", A, adjoint))
+        by_A = by_eta[varying, None] * mode.u[positions] + mode.score[varying, None] * adjoint
+        by_A += np.einsum("den,ekn->dkn", mode.W[varying][:, varying], C)
+        by_root = np.empty_like(correlation_root)
+        by_root[order[:, None], order] = (self.Z @ by_A.swapaxes(1, 2)).sum(axis=0)
+        gradient = [
+            *(row @ X for row, X in zip(by_eta, self.system.X, strict=True)),
+            (by_root * correlation_root).sum(axis=1),
+            np.einsum("akl,kl->a", slopes, x[p.sds, None] * by_root),
+        ]
+        return mode.cost + H.log_determinant / 2, np.concatenate(gradient)
+
+    def curvature(self, x: Array, basis: Array) -> Array:
+        """basis' Hessian basis, from differences of the gradient."""
+        rows = np.array([self(x + 0.01 * step)[1] - self(x - 0.01 * step)[1] for step in basis.T]) @ basis / 0.02
+        result: Array = (rows + rows.T) / 2
+        return result
+
+    def effects(self, x: Array) -> list[tuple[Array, Array, Array]]:
+        """For each grouping: the modes and variances of its effects (levels, effects), and the modes' slopes in b."""
+        system, layout, root = self.system, self.layout, self.parameters.root(x)
+        A = self._scaled(root)
+        mode, H = self._mode(x, A)
+        pulls = [self._gather(A, mode.W[:, d] * column) for d, X in enumerate(system.X) for column in X.T]
+        slopes = -np.array([H.solve(pull) for pull in pulls]).reshape(len(pulls), self.size).T
+        inverses, results, first = H.row_inverses(), {}, 0
+        for g, start, end in zip(layout.groupings, layout.starts, layout.starts[1:], strict=False):
+            shape = system.shapes[g]
+            own = slice(first, first := first + shape[1])
+            R = root[layout.order[own]][:, layout.order[own]]
+            covariances = np.tile(np.eye(shape[1]), (shape[0], 1, 1))
+            covariances[system.groups[g].index] = np.moveaxis(inverses[own, own], 2, 0)
+            results[g] = (
+                mode.u[start:end].reshape(shape) @ R.T,
+                np.einsum("ak,jkl,al->ja", R, covariances, R),
+                R @ slopes[start:end].reshape(*shape, len(pulls)),
+            )
+        return [results[g] for g in sorted(results)]
+
+    def _scaled(self, root: Array) -> Array:
+        A: Array = root[self.layout.order][:, self.layout.order].T @ self.Z
+        return A
+
+    def _gather(self, A: Array, v: Array) -> Array:
+        """A'v, for a v shaped like eta."""
+        return np.bincount(
+            self.layout.positions.ravel(), np.einsum("dkn,dn->kn", A, v[self.varying]).ravel(), self.size
+        )
+
+    def _eliminate(self, A: Array, W: Array) -> Elimination:
+        return Elimination(self.pattern, np.einsum("dkn,dln->kln", A, np.einsum("den,eln->dln", W, A)))
+
+    def _mode(self, x: Array, A: Array) -> tuple[Mode, Elimination]:
+        """By Newton's method, keeping each factorisation for as long as it makes quick progress."""
+        system, varying = self.system, self.varying
+        population = system.offset + [X @ x[span] for X, span in zip(system.X, system.spans, strict=True)]
+
+        def at(u: Array) -> Mode:
+            eta = population.copy()
+            eta[varying] += np.einsum("dkn,kn->dn", A, u[self.layout.positions])
+            rows, score, W = observed(system, eta, step=STEP)
+            return Mode(u, float(u @ u / 2 - rows.sum()), eta, score, W)
+
+        mode = at(self._u)
+        if not np.isfinite(mode.cost):
+            mode = at(np.zeros(self.size))
+        H, factored, last = None, mode.W, np.inf
+        for _ in range(100 if np.isfinite(mode.cost) else 0):
+            gradient, W = self._gather(A, mode.score) - mode.u, mode.W[varying][:, varying]
+            if H is None:
+                try:
+                    H, factored = self._eliminate(A, W), W
+                except np.linalg.LinAlgError:  # away from the mode, a row's log-likelihood need not be concave
+                    H = self._eliminate(A, factored := semi_definite(W))
+            step = H.solve(gradient)
+            gain = float(gradient @ step)
+            if gain < 1e-16 or last / 2 < gain < 1e-8:  # the second is as near as rounding allows
+                self._u = mode.u
+                unchanged = np.abs(W - factored).max() <= 1e-8 * np.abs(W).max()
+                return mode, H if unchanged else self._eliminate(A, W)
+            before = mode
+            for halvings in range(40):
+                if (mode := at(before.u + step / 2**halvings)).cost < before.cost + 1e-6:
+                    break
+            else:
+                break
+            if gain > 1e-3 * last or (
+                gain > 1e-3 and np.abs(mode.W - before.W)[varying][:, varying].max() > 1e-6 * W.max()
+            ):
+                H = None
+            last = gain
+        raise np.linalg.LinAlgError("The effects have no mode.")
+
+    def _determinant_slopes(self, eta: Array, variances: Array) -> Array:
+        """How log det(H) / 2 moves with each row's eta, through that row's W."""
+        slopes = np.empty_like(eta)
+        for d, step in enumerate(np.diag(2 * STEP * self.system.typical[1])[:, :, None]):
+            change = observed(self.system, eta + step, step=STEP)[2] - observed(self.system, eta - step, step=STEP)[2]
+            slopes[d] = np.einsum("den,den->n", variances, change[self.varying][:, self.varying]) / (4 * step[d])
+        return slopes

@@ -1,0 +1,177 @@
+"""Maximum likelihood for any model."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.classical.estimate import Estimate, GroupEstimate
+from stanchion.classical.laplace import Laplace
+from stanchion.classical.least_squares import is_linear, least_squares
+from stanchion.classical.parameters import Parameters, without_bounds
+from stanchion.classical.regression import Regression
+from stanchion.classical.search import Objective, minimise, whiten
+from stanchion.classical.starts import mixed_start, orthogonal_effects
+from stanchion.model.design import Design
+from stanchion.model.spec import Model, Scalar
+from stanchion.model.system import System
+from stanchion.schemas.common import Notice
+from stanchion.wording import listing
+
+FLAT = 0.01  # a curvature along a unit that leaves a standard error of over ten units
+NEGLIGIBLE = 1e-4  # a loss of log-likelihood
+
+
+@dataclass(frozen=True)
+class Maximum:
+    parameters: Parameters
+    objective: Objective
+    x: Array
+    units: Array  # columns of large steps in x
+    curvature: Array  # along the units
+    converged: bool
+
+    @property
+    def basis(self) -> Array:
+        return whiten(self.curvature, self.units)
+
+    @cached_property
+    def cost(self) -> float:
+        return self.objective(self.x)[0]
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        p, model = self.parameters, self.parameters.model
+        if not model.groupings and is_linear(model, p.system.design):
+            return least_squares(model, p.system.design)
+        names, values = np.array(model.parameter_names), p.values(self.x)
+        errors, flat = self._errors
+        se = np.linalg.norm(self._slopes(errors), axis=1)
+        unknown = np.linalg.norm(self._slopes(flat), axis=1) > 0.01 * np.linalg.norm(self._slopes(self.units), axis=1)
+
+        zero = np.isin(names, [p.effects[k].sd_name for k in self._zero_sds])
+        void = np.isin(names, [name for name, pair in p.pairs.items() if set(pair) & set(self._zero_sds)])
+        full = np.isin(names, list(p.pairs)) & (np.abs(values) > 0.999) & ~void
+        root = p.correlation_root(self.x)[0]
+        for members, _ in p.blocks:  # three or more effects may be bound together although no two of them are
+            within = np.isin(names, [name for name, (a, _) in p.pairs.items() if a in members])
+            if not (full | void)[within].any() and np.linalg.svdvals(root[members])[-1] ** 2 < 0.001:
+                full |= within
+        runaway = np.isin(names, [p.system.free[j].name for j in self._runaway_scalars])
+        unknown &= ~(zero | void | full | runaway)
+        of_effects = np.isin(names, [*p.pairs, *(effect.sd_name for effect in p.effects)])
+        values[zero], values[void | (unknown & ~of_effects)] = 0, np.nan
+        se[zero | void | full | runaway | unknown] = np.nan
+        marks = (zero | full | runaway, unknown & ~of_effects, unknown & of_effects)
+        notices = _notices(self.converged, *(names[mark].tolist() for mark in marks))
+        return Estimate(
+            model=model, values=values, se=se, log_likelihood=-self.cost, converged=self.converged, notices=notices
+        )
+
+    def coefficients(self) -> list[GroupEstimate]:
+        """For each grouping. The errors are of prediction: they count the population's, but take variances as known."""
+        if not isinstance(self.objective, Laplace):
+            return []
+        model, errors = self.parameters.model, self._errors[0]
+        twins = {(part.dpar, b.label): b.name for part in model.predictors for b in part.coefficients}
+        places = {name: j for j, name in enumerate(model.parameter_names)}
+        population = np.append(self.estimate.values, 0)  # the last stands in where an effect has no twin
+        slopes = np.vstack([self._slopes(errors), np.zeros(errors.shape[1])])
+        results, system = [], self.parameters.system
+        dispersions = [isinstance(part, Scalar) and part.prior.is_bounded for part in system.free]
+        errors_of_b = errors[self.parameters.b] * np.logical_not(dispersions)[:, None]
+        for grouping, (modes, variances, moves) in zip(model.groupings, self.objective.effects(self.x), strict=True):
+            twin = [places.get(twins.get((effect.dpar, effect.label), ""), -1) for effect in grouping.effects]
+            from_b = np.square(moves @ errors_of_b + slopes[twin]).sum(axis=2)
+            values = modes + population[twin]
+            results.append(GroupEstimate(values, np.where(np.isnan(values), np.nan, np.sqrt(variances + from_b))))
+        return results
+
+    @cached_property
+    def _zero_sds(self) -> list[int]:
+        p = self.parameters
+        free = [k for k, effect in enumerate(p.effects) if not effect.prior.is_constant]
+        return [k for k in free if self._loss(p.sds.start + k, -self.x[p.sds.start + k]) < NEGLIGIBLE]
+
+    @cached_property
+    def _runaway_scalars(self) -> list[int]:
+        """Those whose likelihood rises to the end of their range, as a negative binomial's shape may."""
+        system = self.parameters.system
+        places = enumerate(system.scalars, len(system.free) - len(system.scalars))
+        return [
+            j
+            for j, scalar in places
+            if scalar.prior.is_bounded and min(self._loss(j, -1), self._loss(j, 1)) < 10 * NEGLIGIBLE
+        ]
+
+    def _loss(self, coordinate: int, change: float) -> float:
+        return self.objective(self.x + change * (np.arange(len(self.x)) == coordinate))[0] - self.cost
+
+    @cached_property
+    def _errors(self) -> tuple[Array, Array]:
+        """Steps in x: those whose outer products sum to its covariance, and those where the likelihood is flat."""
+        p, curvature = self.parameters, self.curvature.copy()
+        if p.model.groupings and is_linear(p.model, p.system.design):
+            # The expected information, as in lme4, in which the coefficients are independent of the variances.
+            coefficients = p.system.spans[0].stop
+            curvature[:coefficients, coefficients:] = curvature[coefficients:, :coefficients] = 0
+        kept = np.delete(np.arange(len(curvature)), self._runaway_scalars)
+        values, vectors = np.linalg.eigh(curvature[kept][:, kept])
+        steps, curved = self.units[:, kept] @ vectors, values > FLAT
+        return steps[:, curved] / np.sqrt(values[curved]), steps[:, ~curved]
+
+    def _slopes(self, steps: Array) -> Array:
+        slopes: Array = self._jacobian @ steps
+        return slopes
+
+    @cached_property
+    def _jacobian(self) -> Array:
+        """Of the parameters, by x."""
+        values, sizes = self.parameters.values, 1e-6 * np.linalg.norm(self.units, axis=1) + 1e-300
+        changes = np.array([values(self.x + step) - values(self.x - step) for step in np.diag(sizes)])
+        jacobian: Array = changes.T / (2 * sizes)
+        return jacobian
+
+
+def regress(model: Model, design: Design) -> Estimate:
+    """Of a model without group effects, by the quickest way."""
+    return least_squares(model, design) if is_linear(model, design) else maximise(model, design).estimate
+
+
+def maximise(model: Model, design: Design) -> Maximum:
+    model = without_bounds(model, design)
+    pooled = Parameters(System(replace(model, groupings=()), design))
+    regression, units = Regression(pooled.system), pooled.population_units
+    b, converged = regression.maximise(pooled.system.start(), units)
+    if not model.groupings:
+        return Maximum(pooled, regression, b, units, regression.curvature(b, units), converged)
+
+    parameters = Parameters(System(model, design))
+    laplace = Laplace(parameters)
+    start = mixed_start(laplace, b, regression.eta(b))
+    units = parameters.units(start)
+    if untangled := orthogonal_effects(model, design):
+        easier = maximise(model, untangled[0])
+        start = parameters.point(easier.x[parameters.b], untangled[1] @ easier.parameters.root(easier.x))
+        units = parameters.units(np.maximum(start, np.linalg.norm(units, axis=1)))
+    x, curvature, converged = minimise(laplace, start, units)
+    return Maximum(parameters, laplace, x, units, curvature, converged)
+
+
+def _notices(converged: bool, boundary: list[str], infinite: list[str], tied: list[str]) -> tuple[Notice, ...]:
+    messages = {
+        "not_converged": not converged
+        and "The search for the maximum of the likelihood did not converge, so these `ml` estimates are only where it "
+        "stopped. The model may be too rich for the data to fit without priors.",
+        "boundary": boundary
+        and f"Maximum likelihood puts {listing(boundary)} on the boundary of what is possible, where a Wald interval "
+        "has no meaning. A likelihood profile or the posterior shows what else the data allow.",
+        "no_finite_estimate": infinite
+        and f"The likelihood has no finite maximum in {listing(infinite)}, as when a predictor splits the responses "
+        "exactly, so there is no `ml` estimate.",
+        "not_identified": tied
+        and f"The data cannot tell {listing(tied)} apart from the other variances. These `ml` estimates are one of "
+        "many choices that are equally likely, and have no interval.",
+    }
+    return tuple(Notice(code=code, message=text) for code, text in messages.items() if isinstance(text, str))

@@ -1,0 +1,111 @@
+"""The vector x over which a likelihood is maximised, and the model's parameters that it stands for.
+
+x holds the system's b, then every effect's sd, then each block's angles. An sd may take either sign, so that 0 is an
+ordinary point and no bound is needed.
+"""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg
+
+from stanchion.arrays import Array
+from stanchion.classical import angles
+from stanchion.model.design import Design
+from stanchion.model.spec import Model, Scalar
+from stanchion.model.system import System
+
+
+def without_bounds(model: Model, design: Design) -> Model:
+    """Bounds belong to a prior, and a likelihood has none: only the family's own ranges stay, and the constants."""
+
+    def widened(scalar: Scalar) -> Scalar:
+        if scalar.prior.is_constant:
+            return scalar
+        parameter, default = (
+            model.family.parameter(scalar.dpar),
+            model.family.default_prior(scalar.dpar, design.response),
+        )
+        upper = parameter.upper if default.upper is None else default.upper
+        return replace(scalar, prior=replace(default, lower=parameter.lower, upper=upper))
+
+    return replace(model, scalars=tuple(map(widened, model.scalars)))
+
+
+class Parameters:
+    """`leading` names a correlation that is to be the cosine of its block's first angle."""
+
+    def __init__(self, system: System, leading: str | None = None) -> None:
+        self.system, self.model = system, system.model
+        self.effects = [effect for grouping in self.model.groupings for effect in grouping.effects]
+        self.b = slice(0, len(system.free))
+        self.sds = slice(self.b.stop, self.b.stop + len(self.effects))
+        self.size = self.sds.stop
+        self.blocks: list[tuple[list[int], slice]] = []  # the members, by their places among all effects; the angles
+        self.pairs: dict[str, tuple[int, int]] = {}  # each correlation's effects
+        first = 0
+        for grouping in self.model.groupings:
+            for block in grouping.blocks:
+                pairs = {name: (first + a, first + b) for name, (a, b) in zip(block.names, block.pairs, strict=True)}
+                members = dict.fromkeys([*pairs.get(leading or "", ()), *(first + m for m in block.members)])
+                self.blocks.append((list(members), slice(self.size, self.size + len(pairs))))
+                self.size += len(pairs)
+                self.pairs |= pairs
+            first += len(grouping.effects)
+
+    def correlation_root(self, x: Array) -> tuple[Array, Array]:
+        """L, where L L' holds the correlations of all effects; and its derivative by each angle."""
+        root = np.eye(len(self.effects))
+        slopes = np.zeros((self.size - self.sds.stop, *root.shape))
+        for members, span in self.blocks:
+            rows, own = np.array(members)[:, None], slopes[span.start - self.sds.stop : span.stop - self.sds.stop]
+            root[rows, members], own[:, rows, members] = angles.factor(x[span], len(members))
+        return root, slopes
+
+    def root(self, x: Array) -> Array:
+        """As `correlation_root`, of the covariances."""
+        return x[self.sds, None] * self.correlation_root(x)[0]
+
+    def point(self, b: Array, root: Array) -> Array:
+        """The x with this b and the covariance `root @ root.T`."""
+        blocks = [angles.of_factor(root[members]) for members, _ in self.blocks]
+        return np.concatenate([b, np.linalg.norm(root, axis=1), *blocks])
+
+    def values(self, x: Array) -> Array:
+        """In the order of the model's `parameter_names`."""
+        model, system = self.model, self.system
+        named = {name: prior.arguments[0] for name, prior in model.priors.items() if prior.is_constant}
+        named |= {part.name: value for part, value in zip(system.free, x[self.b], strict=True)}
+        scalars = system.values(np.array([[x[span].sum()] for span in system.spans])).linear
+        named |= {scalar.name: scalars[scalar.dpar].item() for scalar in system.scalars}
+        thresholds = [scalar.name for scalar in model.scalars if model.family.parameter(scalar.dpar).threshold]
+        for predictor in model.predictors:
+            if predictor.means is not None:
+                shift = float(np.dot(predictor.means, [named[b.name] for b in predictor.coefficients]))
+                if thresholds and model.family.parameter(predictor.dpar).main:
+                    named |= {name: named[name] + shift for name in thresholds}
+                else:
+                    named[predictor.coefficients[0].name] -= shift
+        named |= {effect.sd_name: abs(sd) for effect, sd in zip(self.effects, x[self.sds], strict=True)}
+        if self.pairs:
+            root = np.copysign(1, x[self.sds, None]) * self.correlation_root(x)[0]
+            named |= {name: np.clip(root[a] @ root[b], -1, 1) for name, (a, b) in self.pairs.items()}
+        return np.array([named[name] for name in model.parameter_names], dtype=float)
+
+    @cached_property
+    def population_units(self) -> Array:
+        """Columns of steps in b, each of which moves the rows' predictors by about one wide spread."""
+        blocks = []
+        for X, spread in zip(self.system.X, self.system.typical[1], strict=True):
+            norms = np.linalg.norm(X, axis=0)
+            blocks.append(np.linalg.inv(np.linalg.qr(X / norms, mode="r")) / norms[:, None] * spread * np.sqrt(len(X)))
+        units: Array = linalg.block_diag(*blocks)
+        return units
+
+    def units(self, start: Array) -> Array:
+        """Columns of large steps in x, one for each coordinate that is not constant."""
+        sizes = np.concatenate([start[self.sds], np.ones(self.size - self.sds.stop)])
+        constant = [self.sds.start + k for k, effect in enumerate(self.effects) if effect.prior.is_constant]
+        units: Array = linalg.block_diag(self.population_units, np.diag(sizes))
+        return np.delete(units, constant, axis=1)

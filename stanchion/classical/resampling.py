@@ -1,0 +1,74 @@
+"""New data sets like the one that was fitted: of its rows, of its clusters, or simulated from the estimates."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from stanchion.arrays import Indices
+from stanchion.classical.maximum import Maximum
+from stanchion.model.design import Design, GroupDesign
+from stanchion.model.likelihood import simulate
+from stanchion.model.spec import Model
+
+type Resampler = Callable[[np.random.Generator], tuple[Model, Design]]
+
+
+def rows_by_level(index: Indices) -> dict[int, Indices]:
+    order = np.argsort(index, kind="stable")
+    levels, starts = np.unique(index[order], return_index=True)
+    return dict(zip(levels.tolist(), np.split(order, starts[1:]), strict=True))
+
+
+def outermost(design: Design) -> str | None:
+    """The grouping within which all others are nested, if there is one."""
+    groups = design.groups
+    return next((name for name in groups if all(_nested(other, groups[name]) for other in groups.values())), None)
+
+
+def by_row(model: Model, design: Design) -> Resampler:
+    return lambda rng: (model, design.take(rng.integers(design.rows, size=design.rows)))
+
+
+def by_cluster(model: Model, design: Design, name: str) -> Resampler:
+    """A cluster that is drawn twice becomes two groups, and so does every group within it."""
+    clusters = list(rows_by_level(design.groups[name].index).values())
+    inner = {other for other, group in design.groups.items() if _nested(group, design.groups[name])}
+
+    def resample(rng: np.random.Generator) -> tuple[Model, Design]:
+        chosen = [clusters[c] for c in rng.integers(len(clusters), size=len(clusters))]
+        copy = np.repeat(np.arange(len(chosen)), [len(rows) for rows in chosen])
+        taken = design.take(np.concatenate(chosen))
+        groups, groupings = {}, []
+        for grouping in model.groupings:
+            group = taken.groups[grouping.name]
+            keys = group.index + copy * len(grouping.levels) * (grouping.name in inner)
+            levels, index = np.unique(keys, return_inverse=True)
+            groups[grouping.name] = GroupDesign(index, group.Z)
+            groupings.append(replace(grouping, levels=tuple(map(str, levels.tolist()))))
+        return replace(model, groupings=tuple(groupings)), replace(taken, groups=groups)
+
+    return resample
+
+
+def by_simulation(maximum: Maximum) -> Resampler:
+    """With new effects for every group."""
+    parameters, system = maximum.parameters, maximum.parameters.system
+    root, ends = parameters.root(maximum.x), np.cumsum([effects for _, effects in system.shapes])
+
+    def resample(rng: np.random.Generator) -> tuple[Model, Design]:
+        effects = [
+            rng.standard_normal((levels, k)) @ root[end - k : end, end - k : end].T
+            for (levels, k), end in zip(system.shapes, ends, strict=True)
+        ]
+        values = system.values(system.offset + system.times(maximum.x[parameters.b], effects))
+        y = simulate(system.model.family, system.design.response, values, rng)
+        return system.model, replace(system.design, response=replace(system.design.response, y=y))
+
+    return resample
+
+
+def _nested(inner: GroupDesign, outer: GroupDesign) -> bool:
+    parents = np.zeros(inner.index.max() + 1, dtype=outer.index.dtype)
+    parents[inner.index] = outer.index
+    return bool((parents[inner.index] == outer.index).all())

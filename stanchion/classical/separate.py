@@ -1,0 +1,69 @@
+"""A separate fit for each level of a grouping factor, to that level's rows alone and with no group effects."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.classical.aliasing import counted, estimable
+from stanchion.classical.estimate import GroupEstimate
+from stanchion.classical.maximum import regress
+from stanchion.classical.resampling import rows_by_level
+from stanchion.model.design import Design
+from stanchion.model.distributions import Prior
+from stanchion.model.spec import Coefficient, Grouping, Model, Predictor
+
+UNUSED = Prior("normal", (0, 1))
+
+
+def separate_fits(
+    model: Model, design: Design, grouping: Grouping, pooled: Mapping[str, float], progress: Callable[[float], None]
+) -> GroupEstimate:
+    """Each level estimates the varying terms, then whichever other population terms its rows can tell from those.
+
+    The rest, and an ordinal model's thresholds, are held at their `pooled` values, so that a level's coefficient
+    means the same here as in the model.
+    """
+    group = design.groups[grouping.name]
+    parts = [_widened(predictor, design.X[predictor.dpar], grouping, group.Z, pooled) for predictor in model.predictors]
+    whole = replace(design, X={predictor.dpar: X for predictor, X, _ in parts}, groups={})
+    scalars = tuple(
+        replace(s, prior=Prior("constant", (pooled[s.name],))) if model.family.parameter(s.dpar).threshold else s
+        for s in model.scalars
+    )
+    values, se, df = np.full((3, len(grouping.levels), len(grouping.effects)), np.nan)
+    for level, rows in rows_by_level(group.index).items():
+        own, predictors = whole.take(rows), []
+        for predictor, _, held in parts:
+            free = np.array([not b.prior.is_constant for b in predictor.coefficients], dtype=bool)
+            free[free] = estimable(counted(own.X[predictor.dpar][:, free], own.response.weights))
+            coefficients = zip(predictor.coefficients, held, free, strict=True)
+            fixed = (b if keep else replace(b, prior=Prior("constant", (value,))) for b, value, keep in coefficients)
+            predictors.append(replace(predictor, coefficients=tuple(fixed)))
+        single = replace(model, predictors=tuple(predictors), scalars=scalars, groupings=())
+        wanted = [k for k, effect in enumerate(grouping.effects) if not single.priors[effect.sd_name].is_constant]
+        if wanted and (estimate := regress(single, own)).converged:
+            places = [single.parameter_names.index(grouping.effects[k].sd_name) for k in wanted]
+            values[level, wanted], se[level, wanted], df[level] = (
+                estimate.values[places],
+                estimate.se[places],
+                estimate.df,
+            )
+        progress((level + 1) / len(grouping.levels))
+    return GroupEstimate(values, se, df)
+
+
+def _widened(
+    predictor: Predictor, X: Array, grouping: Grouping, Z: Array, pooled: Mapping[str, float]
+) -> tuple[Predictor, Array, list[float]]:
+    """The predictor with the varying terms first, each named as its sd is; its matrix; and the values to hold."""
+    varying = [k for k, effect in enumerate(grouping.effects) if effect.dpar == predictor.dpar]
+    effects = [grouping.effects[k] for k in varying]
+    others = [j for j, b in enumerate(predictor.coefficients) if b.label not in {effect.label for effect in effects}]
+    coefficients = [Coefficient(name=effect.sd_name, label=effect.label, prior=UNUSED) for effect in effects]
+    coefficients += [predictor.coefficients[j] for j in others]
+    by_label = {b.label: pooled[b.name] for b in predictor.coefficients}
+    held = [float(np.nan_to_num(by_label.get(b.label, 0.0))) for b in coefficients]
+    widened = replace(predictor, coefficients=tuple(coefficients), means=None)
+    return widened, np.hstack([Z[:, varying], X[:, others]]), held

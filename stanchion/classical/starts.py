@@ -1,0 +1,67 @@
+"""Where the search for a mixed model's maximum begins."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import linalg
+
+from stanchion.arrays import Array
+from stanchion.classical.aliasing import estimable
+from stanchion.classical.laplace import Laplace
+from stanchion.errors import DataError
+from stanchion.model.derivatives import observed, semi_definite
+from stanchion.model.design import Design
+from stanchion.model.spec import Model
+from stanchion.model.system import System
+
+
+def mixed_start(laplace: Laplace, b: Array, eta: Array) -> Array:
+    """From the b and eta of the fit without effects."""
+    p = laplace.parameters
+    start = p.point(b, np.eye(len(p.effects)))
+    start[p.sds] = _rough_sds(p.system, eta)
+    for _ in range(10):
+        if np.isfinite(laplace(start)[0]):
+            return start
+        start[p.sds] /= [1 if effect.prior.is_constant else 3 for effect in p.effects]
+    raise DataError(
+        "This model's likelihood has no maximum that can be found, so only the `bayes` method applies to it.",
+        code="no_maximum",
+    )
+
+
+def orthogonal_effects(model: Model, design: Design) -> tuple[Design, Array] | None:
+    """The same model with the columns of correlated effects made orthogonal, if some were nearly parallel.
+
+    A slope over calendar years puts the maximum in a thin, curved valley, which this straightens. The matrix turns the
+    new effects into the old.
+    """
+    groups, mixings = dict(design.groups), []
+    for grouping in model.groupings:
+        group, mixing = groups[grouping.name], np.eye(len(grouping.effects))
+        for block in grouping.blocks:
+            if any(grouping.effects[k].prior.is_constant for k in block.members):
+                continue
+            for dpar in model.predictors:
+                members = [k for k in block.members if grouping.effects[k].dpar == dpar.dpar]
+                Z = group.Z[:, members]
+                if members and estimable(Z).all() and np.linalg.cond(Z / np.linalg.norm(Z, axis=0)) > 10:
+                    mixing[np.ix_(members, members)] = np.linalg.inv(np.linalg.qr(Z, mode="r")) * np.sqrt(len(Z))
+        groups[grouping.name] = replace(group, Z=group.Z @ mixing)
+        mixings.append(mixing)
+    whole = linalg.block_diag(*mixings)
+    return None if np.array_equal(whole, np.eye(len(whole))) else (replace(design, groups=groups), whole)
+
+
+def _rough_sds(system: System, eta: Array) -> Array:
+    """The spread of the steps that each level would take, by itself, from the fit without effects."""
+    _, score, W = observed(system, eta)
+    W, sds = semi_definite(W), []
+    for g, (grouping, pulls) in enumerate(zip(system.model.groupings, system.transposed_times(score)[1], strict=True)):
+        information = system.ZWZ(g, g, W).diagonal(axis1=1, axis2=2)
+        information = information + information.mean(axis=0) / 10 + 1e-300
+        rough = np.sqrt((pulls**2 / information + 0.1).sum(axis=0) / information.sum(axis=0))
+        for effect, sd, z, d in zip(grouping.effects, rough, system.groups[g].Z.T, system.effect_dpars[g], strict=True):
+            widest = 2 * system.typical[1][d] / (np.sqrt(np.mean(z**2)) or 1)
+            sds.append(effect.prior.arguments[0] if effect.prior.is_constant else min(sd, widest))
+    return np.array(sds)

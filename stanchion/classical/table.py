@@ -1,0 +1,144 @@
+"""The classical methods that a request asks for, as rows of one table."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from stanchion.arrays import Array
+from stanchion.classical.bootstrap import bootstrap
+from stanchion.classical.estimate import GroupEstimate
+from stanchion.classical.maximum import Maximum, maximise
+from stanchion.classical.profiles import profile
+from stanchion.classical.separate import separate_fits
+from stanchion.model.design import Design
+from stanchion.model.spec import Grouping, Model
+from stanchion.schemas.common import Notice
+from stanchion.schemas.intervals import IntervalRow, Intervals, IntervalsRequest, ProfileRow
+from stanchion.wording import count, listing, quote
+
+type Progress = Callable[[float], None]
+
+
+def classical_intervals(
+    model: Model, design: Design, request: IntervalsRequest, seed: int, progress: Progress = lambda share: None
+) -> Intervals:
+    """The names in the request must be the model's."""
+    steps: list[tuple[float, Callable[[Maximum, Progress], Intervals]]] = []  # each with a rough cost, in fits
+    if "ml" in request.methods:
+        steps.append((1, lambda maximum, _: _wald(maximum, request.probs)))
+    if "bootstrap" in request.methods:
+        steps.append((request.resamples / 5, lambda maximum, report: _bootstrap(maximum, request, seed, report)))
+    if "no_pooling" in request.methods:
+        steps.append((5, lambda maximum, report: _no_pooling(maximum, request.probs, report)))
+    if request.profile:
+        steps.append((3 * len(request.profile), lambda maximum, report: _profiles(maximum, request, report)))
+    if not steps:
+        return Intervals()
+
+    maximum, parts, done, total = maximise(model, design), [], 0.0, sum(cost for cost, _ in steps)
+    for cost, step in steps:
+        parts.append(step(maximum, _within(progress, done / total, cost / total)))
+        done += cost
+    jacobian, weights = design.response.log_jacobian, design.response.weights
+    shift = 0.0 if jacobian is None else float(np.sum(jacobian if weights is None else jacobian * weights))
+    profiles = [row for part in parts for row in part.profiles]
+    return Intervals(
+        rows=[row for part in parts for row in part.rows],
+        draws={name: draws for part in parts for name, draws in part.draws.items()},
+        profiles=[row.model_copy(update={"log_likelihood": row.log_likelihood + shift}) for row in profiles],
+        log_likelihood=_finite(maximum.estimate.log_likelihood + shift),
+        notices=[*maximum.estimate.notices, *(notice for part in parts for notice in part.notices)],
+    )
+
+
+def _wald(maximum: Maximum, probs: list[float]) -> Intervals:
+    model, estimate = maximum.parameters.model, maximum.estimate
+    labels = [{"method": "ml", "parameter": name} for name in model.parameter_names]
+    rows = list(_rows(labels, estimate.values, estimate.se, probs, estimate.limits))
+    for grouping, coefficients in zip(model.groupings, maximum.coefficients(), strict=True):
+        rows += _group_rows("ml", grouping, coefficients, probs)
+    return Intervals(rows=rows)
+
+
+def _bootstrap(maximum: Maximum, request: IntervalsRequest, seed: int, progress: Progress) -> Intervals:
+    names = maximum.parameters.model.parameter_names
+    result = bootstrap(maximum, request.resamples, seed, request.cluster, progress)
+    kept = [row[~np.isnan(row)] for row in result.draws]
+    kept = [row if len(row) >= max(2, request.resamples / 2) else np.full(2, np.nan) for row in kept]
+
+    def limits(prob: float) -> Array:
+        return np.array([np.quantile(row, [(1 - prob) / 2, (1 + prob) / 2]) for row in kept]).T
+
+    labels = [{"method": "bootstrap", "parameter": name} for name in names]
+    se = np.array([row.std(ddof=1) for row in kept])
+    return Intervals(
+        rows=list(_rows(labels, maximum.estimate.values, se, request.probs, limits)),
+        draws={name: [_finite(value) for value in row] for name, row in zip(names, result.draws, strict=True)},
+        notices=list(result.notices),
+    )
+
+
+def _no_pooling(maximum: Maximum, probs: list[float], progress: Progress) -> Intervals:
+    model, design = maximum.parameters.model, maximum.parameters.system.design
+    if not model.groupings:
+        message = "The model has no grouping factor, so `no_pooling` has no groups to fit."
+        return Intervals(notices=[Notice(code="no_groups", message=message)])
+    pooled = dict(zip(model.parameter_names, maximum.parameters.values(maximum.x), strict=True))
+    rows: list[IntervalRow] = []
+    notices, share = [], 1 / len(model.groupings)
+    for g, grouping in enumerate(model.groupings):
+        fits = separate_fits(model, design, grouping, pooled, _within(progress, g * share, share))
+        rows += _group_rows("no_pooling", grouping, fits, probs)
+        if lacking := [grouping.levels[level] for level in np.flatnonzero(np.isnan(fits.values).any(axis=1))]:
+            message = (
+                f"A separate fit leaves some coefficient without an estimate in {count(len(lacking), 'level')} of "
+                f"{quote(grouping.name)} ({listing(lacking)}): the rows are too few, or their responses split exactly."
+            )
+            notices.append(Notice(code="no_separate_estimate", message=message))
+    return Intervals(rows=rows, notices=notices)
+
+
+def _profiles(maximum: Maximum, request: IntervalsRequest, progress: Progress) -> Intervals:
+    rows: list[IntervalRow] = []
+    points: list[ProfileRow] = []
+    values = dict(zip(maximum.parameters.model.parameter_names, maximum.estimate.values, strict=True))
+    for done, name in enumerate(request.profile, 1):
+        result = profile(maximum, name, max(request.probs))
+        label = {"method": "profile", "parameter": name}
+        rows += _rows([label], np.array(values[name]), np.array(np.nan), request.probs, result.limits)
+        points += [
+            ProfileRow(parameter=name, value=value, log_likelihood=-maximum.cost - deviance / 2, deviance=deviance)
+            for value, deviance in result.points.T
+        ]
+        progress(done / len(request.profile))
+    return Intervals(rows=rows, profiles=points)
+
+
+def _group_rows(method: str, grouping: Grouping, estimate: GroupEstimate, probs: list[float]) -> Iterator[IntervalRow]:
+    """Term after term, as the posterior's are."""
+    labels = [
+        {"method": method, "parameter": grouping.effect_name(k, j), "group": grouping.name, "level": level}
+        | {"term": effect.label, "dpar": effect.dpar}
+        for k, effect in enumerate(grouping.effects)
+        for j, level in enumerate(grouping.levels)
+    ]
+    return _rows(labels, estimate.values.T, estimate.se.T, probs, lambda prob: estimate.limits(prob).swapaxes(1, 2))
+
+
+def _rows(
+    labels: Sequence[dict[str, str]], values: Array, se: Array, probs: list[float], limits: Callable[[float], Array]
+) -> Iterator[IntervalRow]:
+    tables = [np.vstack([values.ravel(), se.ravel(), limits(prob).reshape(2, -1)]).T.tolist() for prob in probs]
+    for label, *rows in zip(labels, *tables, strict=True):
+        for prob, row in zip(probs, rows, strict=True):
+            figures = dict(zip(("estimate", "se", "lower", "upper"), map(_finite, row), strict=True))
+            yield IntervalRow.model_validate({**label, "prob": prob, **figures})
+
+
+def _within(progress: Progress, start: float, length: float) -> Progress:
+    return lambda share: progress(start + share * length)
+
+
+def _finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None

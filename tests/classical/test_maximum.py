@@ -1,0 +1,186 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import optimize, stats
+
+from stanchion.classical.maximum import maximise
+from stanchion.model.draws import Draws
+from stanchion.model.families import FAMILIES
+from stanchion.model.likelihood import simulate
+from tests.classical.simulated import build, codes, grouped, maximum, named, one_way
+
+TRUTH = {"sigma": 0.5, "shape": 3, "phi": 8, "nu": 4, "zi": 0.3, "hu": 0.3, "ndt": 2, "beta": 0.8, "disc": 1}
+TRUTH |= {"zoi": 0.2, "coi": 0.4, "alpha": 3, "b_Intercept[1]": -0.5, "b_Intercept[2]": 1}
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_every_family_recovers_simulated_truth(name):
+    rng, family, n = np.random.default_rng(1), FAMILIES[name], 1200
+    labels = {"binary": 2, "ordinal": 3, "nominal": 3}.get(family.kind, 3 if family.support.discrete else 0)
+    y = np.arange(n) % labels + (family.kind == "ordinal") if labels else rng.uniform(0.1, 0.9, n)
+    data = {"y": y, "x": rng.uniform(-1, 1, n), "g": np.arange(n) // 30, "n": np.full(n, 10)}
+    formula = f"y {'| trials(n)' * ('trials' in family.additions)} ~ x + (1 | g)"
+    model, design = build(formula, data, family=name, **({"link": "log"} if name == "inverse_gaussian" else {}))
+    truth = np.array([TRUTH.get(parameter, 0.4) for parameter in model.parameter_names])
+    effects = {"g": 0.4 * rng.normal(size=(len(model.groupings[0].effects), 40, 1))}
+    values = Draws(model, 1, truth[:, None], effects).values(design)
+    y = simulate(model.family, design.response.map(lambda a: a[:, None]), values, rng)[:, 0]
+
+    estimate = maximise(model, replace(design, response=replace(design.response, y=y))).estimate
+
+    assert not estimate.notices
+    assert (np.abs(estimate.values - truth) <= 3.5 * estimate.se).all()
+
+
+def test_a_balanced_one_way_table_has_its_closed_form():
+    y, data = one_way(1)
+    within, between = y.var(axis=1, ddof=1).mean(), y.mean(axis=1).var()
+    fit = maximum("y ~ 1 + (1 | g)", data)
+    assert fit.estimate.values == pytest.approx([y.mean(), np.sqrt(between - within / 6), np.sqrt(within)], rel=1e-5)
+    assert fit.estimate.se[0] == pytest.approx(np.sqrt(between / 10), rel=1e-4)
+
+    (groups,), kept = fit.coefficients(), 1 - within / 6 / between
+    assert groups.values[:, 0] == pytest.approx(y.mean() + kept * (y.mean(axis=1) - y.mean()), rel=1e-5)
+    assert groups.se == pytest.approx(np.sqrt(kept * within / 6 + (1 - kept) ** 2 * between / 10), rel=1e-4)
+
+
+def test_a_logistic_regression_on_one_factor_gives_the_log_odds_ratio():
+    data = {"y": np.repeat([0, 1, 0, 1], [12, 5, 7, 16]), "x": np.repeat([0, 1], [17, 23])}
+    estimate = maximum("y ~ x", data, family="bernoulli").estimate
+    assert estimate.values == pytest.approx(np.log([5 / 12, 12 * 16 / 35]), rel=1e-5)
+    assert estimate.se[1] == pytest.approx(np.sqrt(1 / 12 + 1 / 5 + 1 / 7 + 1 / 16), rel=1e-5)
+
+
+def test_a_censored_weibull_agrees_with_scipy():
+    y = 3 * np.random.default_rng(1).weibull(1.5, 200)
+    shape, _, scale = stats.weibull_min.fit(stats.CensoredData.right_censored(np.minimum(y, 4), y > 4), floc=0)
+    estimate = maximum("y | cens(c) ~ 1", {"y": np.minimum(y, 4), "c": (y > 4) * 1}, family="weibull").estimate
+    assert estimate.values == pytest.approx([np.log(stats.weibull_min.mean(shape, scale=scale)), shape], rel=1e-3)
+
+
+def test_a_meta_analysis_maximises_its_marginal_likelihood():
+    rng = np.random.default_rng(1)
+    se = rng.uniform(0.1, 0.5, 15)
+    y = rng.normal(0.3, np.hypot(0.4, se))
+    best = optimize.minimize(lambda p: -stats.norm.logpdf(y, p[0], np.hypot(p[1], se)).sum(), [0, 1])
+    estimate = maximum("y | se(s) ~ 1 + (1 | study)", {"y": y, "s": se, "study": np.arange(15)}).estimate
+    assert estimate.values == pytest.approx([best.x[0], abs(best.x[1]), 0], rel=1e-4)
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-6, 0), (1e5, 0), (1, 1e6)])
+def test_the_units_change_nothing(scale, shift):
+    data, formula = grouped(4), "y ~ x + (x | g) + (1 | h)"
+    plain = maximum(formula, data).estimate
+    moved = maximum(formula, data | {"y": data["y"] * scale + shift, "x": data["x"] * 1000}).estimate
+    factors = np.array([scale, scale / 1000, scale, scale / 1000, scale, 1, scale])
+    assert (moved.values - shift * (np.arange(7) == 0)) / factors == pytest.approx(plain.values, abs=1e-3)
+    assert moved.se / factors == pytest.approx(plain.se, rel=1e-2)
+
+
+def test_a_slope_over_calendar_years_reaches_the_same_maximum():
+    data = grouped(5)
+    plain, years = (maximum("y ~ x + (x | g)", data | {"x": data["x"] + origin}).estimate for origin in (0, 2000))
+    assert years.converged
+    assert years.log_likelihood == pytest.approx(plain.log_likelihood, abs=1e-3)
+    assert named(years, "se")["b_x"] == pytest.approx(named(plain, "se")["b_x"], rel=1e-2)
+
+
+def test_priors_and_their_bounds_play_no_part():
+    priors = [{"prior": "normal(5, 0.1)", "class": "sigma", "lb": 4}, {"prior": "normal(0, 1)", "ub": 0}]
+    plain, given = (maximum("y ~ x + (1 | g)", grouped(6), priors=p).estimate for p in ([], priors))
+    assert given.values == pytest.approx(plain.values, rel=1e-5)
+
+
+def test_a_constant_sd_is_held():
+    y, data = one_way(2)
+    estimate = maximum("y ~ 1 + (1 | g)", data, priors=[{"prior": "constant(3)", "class": "sd"}]).estimate
+    mean, sd, sigma = estimate.values
+    assert (mean, sd) == pytest.approx((y.mean(), 3))
+    assert estimate.se[:2] == pytest.approx([np.sqrt((9 + sigma**2 / 6) / 10), 0], rel=1e-3)
+
+
+def test_an_sd_of_zero_is_on_the_boundary():
+    y, data = one_way(3)
+    estimate = maximum("y ~ 1 + (1 | g)", data | {"y": (y - y.mean(axis=1, keepdims=True)).ravel()}).estimate
+    assert codes(estimate) == ["boundary"]
+    assert estimate.values[1] == 0
+    assert np.isnan(estimate.limits(0.95)).tolist() == [[False, True, False]] * 2
+
+
+def test_a_small_sd_beside_a_large_one_is_not_on_the_boundary():
+    rng, child = np.random.default_rng(1), np.arange(400) // 10
+    y = 300 * rng.normal(size=8)[child // 5] + rng.normal(size=40)[child] + rng.normal(size=400)
+    estimate = maximum("y ~ 1 + (1 | a/b)", {"y": y, "a": child // 5, "b": child}).estimate
+    between = y.reshape(8, 5, 10).mean(axis=2).var(axis=1, ddof=1).mean()
+    assert not estimate.notices
+    assert estimate.values[2] ** 2 == pytest.approx(
+        between - y.reshape(40, 10).var(axis=1, ddof=1).mean() / 10, rel=1e-2
+    )
+
+
+@pytest.mark.parametrize("groups", ["", "+ (1 | g)"])
+def test_counts_without_overdispersion_put_the_shape_on_the_boundary(groups):
+    g = np.arange(200) // 20
+    data = {"y": np.random.default_rng(1).binomial(8 + 2 * g * bool(groups), 0.5, 200), "g": g}
+    wide, poisson = (maximum(f"y ~ 1 {groups}", data, family=name).estimate for name in ("negbinomial", "poisson"))
+    assert codes(wide) == ["boundary"]
+    assert wide.limits(0.95)[:, :-1] == pytest.approx(poisson.limits(0.95), rel=1e-2)
+
+
+@pytest.mark.parametrize("groups", ["", "+ (1 | g)"])
+def test_a_predictor_that_splits_the_responses_has_no_estimate(groups):
+    data = grouped(7, levels=30)
+    data |= {"y": np.where(data["h"] == 0, 1, data["y"] > 2), "always": (data["h"] == 0) * 1}
+    estimate = maximum(f"y ~ x + always {groups}", data, family="bernoulli").estimate
+    assert codes(estimate) == ["no_finite_estimate"]
+    assert [name for name, value in named(estimate).items() if np.isnan(value)] == ["b_always"]
+
+
+def test_variances_that_cannot_be_told_apart_have_no_interval():
+    estimate = maximum("y ~ x + (1 | row)", grouped(8) | {"row": np.arange(96)}).estimate
+    assert estimate.notices
+    assert np.isnan(named(estimate, "se")["sd_row__Intercept"])
+
+
+# Each is glmmTMB 1.1.14's fit, whose Laplace approximation also uses the observed information.
+@pytest.mark.parametrize(
+    ("file", "request_", "log_likelihood", "expected"),
+    [
+        (
+            "lexdec",
+            {
+                "formula": "rt ~ Frequency + NativeLanguage + (1 | Subject) + (1 | Word)",
+                "family": "gamma",
+                "link": "log",
+            },
+            -10180.14451,
+            {"b_Frequency": (-0.0449878, 0.006128692), "b_NativeLanguageOther": (0.1583195, 0.057766575)},
+        ),
+        (
+            "sleepstudy",
+            {"formula": ["Reaction ~ Days + (Days | Subject)", "sigma ~ Days + (1 | Subject)"]},
+            -859.6650279,
+            {"b_Days": (10.17942, 1.466378), "b_sigma_Days": (0.02098665, 0.0292381)},
+        ),
+        (
+            "pastes",
+            {"formula": "strength ~ 1 + (1 | batch/cask)"},
+            -123.9972329,
+            {"b_Intercept": (60.05333, 0.6421353)},
+        ),
+        (
+            "epilepsy",
+            {"formula": "count ~ zAge + zBase * Trt + (1 | patient)", "family": "zero_inflated_negbinomial"},
+            -625.4099519,
+            {"b_Trt": (-0.28203702, 0.15167183), "b_zBase:Trt": (0.03550201, 0.14696448)},
+        ),
+    ],
+)
+def test_it_agrees_with_glmmtmb(shared, file, request_, log_likelihood, expected):
+    columns = {column.name: column for column in pl.read_csv(shared / "data" / f"{file}.csv")}
+    estimate = maximum(columns=columns, **request_).estimate
+    assert estimate.log_likelihood == pytest.approx(log_likelihood, abs=1e-4)
+    for name, figures in expected.items():
+        assert (named(estimate)[name], named(estimate, "se")[name]) == pytest.approx(figures, rel=5e-4)
