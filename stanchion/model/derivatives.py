@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from stanchion.arrays import Array
+from stanchion.model.families.gaussian import total_sd
 from stanchion.model.likelihood import log_likelihood, simulate
 from stanchion.model.response import Censoring
 from stanchion.model.system import System
@@ -32,8 +33,11 @@ def expected_information(system: System, eta: Array, replicates: int, rng: np.ra
     """The observed information, averaged over simulated responses and made positive semi-definite in each row."""
     family, response = system.model.family, system.design.response
     values = system.values(eta)
-    tiled = {name: np.broadcast_to(x, (replicates, eta.shape[1])) for name, x in values.linear.items()}
-    y = simulate(family, response, replace(values, linear=tiled), rng)
+    if family.normal_scale and response.lb is None and response.ub is None:  # two points then give it without noise
+        y = family.normal_scale.inverse.numpy(values["mu"] + total_sd(values.given(response)) * np.array([[-1], [1]]))
+    else:
+        tiled = {name: np.broadcast_to(x, (replicates, eta.shape[1])) for name, x in values.linear.items()}
+        y = simulate(family, response, replace(values, linear=tiled), rng)
     if response.censoring is not None:  # a censored row holds less information than a new response would
         y = np.where(response.censoring == Censoring.NONE, y, response.y)
     simulated = replace(response, y=y)

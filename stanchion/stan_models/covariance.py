@@ -6,30 +6,40 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.coordinates import constrain, log_slope, unconstrain
-from stanchion.model.distributions import Prior
-from stanchion.model.spec import Grouping
+from stanchion.model.distributions import log_kernels
+from stanchion.model.spec import Block, Grouping
+from stanchion.stan_models.correlation import cholesky_factor, lkj_shapes
 from stanchion.stan_models.quadratic import inverse
 from stanchion.stan_models.warp import PROBABILITIES
 
-# Steps from an unconstrained sd: fine enough near it for 20,000 levels, and reaching a factor of 20,000 either way.
-_GRID = 0.005 * np.sinh(np.linspace(-8.3, 8.3, 141))
+# Steps from an unconstrained value: fine enough near it for 20,000 levels, and reaching a factor of 20,000 in an sd.
+_GRID = 0.005 * np.sinh(np.linspace(-8.3, 8.3, 121))
+_LOW, _MEDIAN, _HIGH = np.searchsorted(PROBABILITIES, [0.15, 0.49, 0.84])
 
 
 @dataclass(frozen=True)
 class Covariance:
+    """Quantiles are on the unconstrained scale, at the warp's probabilities."""
+
+    grouping: Grouping
     sd: Array  # (effects,)
-    correlation: Array  # (effects, effects)
-    quantiles: dict[int, Array]  # of each free sd, unconstrained, at the warp's probabilities
-    signal: Array  # (levels, effects): the share of each effect's prior variance that the data remove
+    partials: list[Array]  # for each block: arctanh of its partial correlations
+    sd_quantiles: dict[int, Array]  # for each effect whose sd is free
+    partial_quantiles: list[Array]  # for each block: (partial correlations, probabilities)
+    signal: Array  # (effects,): the levels' worth of prior variance that the data remove
+
+    @property
+    def correlation(self) -> Array:
+        correlation = np.eye(len(self.sd))
+        for block, partials in zip(self.grouping.blocks, self.partials, strict=True):
+            L = cholesky_factor(np.tanh(partials))
+            correlation[np.ix_(block.members, block.members)] = L @ L.T
+        return correlation
 
     @property
     def precision(self) -> Array:
-        return _precision(self.sd, self.correlation)
-
-
-def _precision(sd: Array, correlation: Array) -> Array:
-    precision: Array = np.linalg.inv(correlation) / np.outer(sd, sd)
-    return precision
+        precision: Array = np.linalg.inv(self.correlation) / np.outer(self.sd, self.sd)
+        return precision
 
 
 def first_guess(grouping: Grouping, sd: Array) -> Covariance:
@@ -38,56 +48,90 @@ def first_guess(grouping: Grouping, sd: Array) -> Covariance:
             sd[k] = prior.arguments[0]
         elif not prior.bounds[0] < sd[k] < prior.bounds[1]:
             sd[k] = prior.quantile(np.array(0.5))
-    return Covariance(sd, np.eye(len(sd)), {}, np.zeros((len(grouping.levels), len(sd))))
+    partials: list[Array] = [np.zeros(len(block.names)) for block in grouping.blocks]
+    return Covariance(grouping, sd, partials, {}, [], np.zeros(len(sd)))
 
 
-def update(grouping: Grouping, old: Covariance, information: Array, u: Array, spent: Array) -> Covariance:
-    """Move each sd to its posterior median given the others, and the correlations by a few steps of EM.
+def update(old: Covariance, u: Array, variance: Array, pace: float) -> tuple[Covariance, float]:
+    """Move each sd and correlation, in turn, this share of the way to its posterior median given the others.
 
-    `u` (levels, effects) is the mode under `old`, `information` is Z'WZ by level, and `spent` counts for each effect
-    the levels' worth of information that population effects and coarser factors take up, as in REML.
+    `u` (levels, effects) and `variance` (levels, effects, effects) are each level's posterior under `old`. Dividing out
+    the prior leaves what the data say of it, whatever the population effects and the factors above it may be. Also
+    returns the largest distance from a median, in posterior sds.
     """
-    score = np.einsum("jab,jb->ja", information + old.precision, u)
-    sd, correlation, quantiles = old.sd.copy(), old.correlation.copy(), {}
-    for k, prior in enumerate(effect.prior for effect in grouping.effects):
+    new = Covariance(old.grouping, old.sd.copy(), [y.copy() for y in old.partials], {}, [], old.signal.copy())
+    precision = inverse(variance)
+    information = precision - old.precision
+    levels = _Levels(new, information, np.einsum("jab,jb->ja", precision, u))
+    distances = [0.0]
+
+    def moved(x: float, quantiles: Array) -> float:
+        distances.append(2 * abs(quantiles[_MEDIAN] - x) / (quantiles[_HIGH] - quantiles[_LOW]))
+        return float(x + pace * (quantiles[_MEDIAN] - x))
+
+    for k, prior in enumerate(effect.prior for effect in old.grouping.effects):
         if not prior.is_constant:
-            precision = _precision(sd, correlation)
-            quantiles[k] = _sd_quantiles(k, prior, sd[k], precision, information, score, spent[k])
-            sd[k] = constrain(quantiles[k][len(PROBABILITIES) // 2], prior)
-    for _ in range(4 if grouping.blocks else 1):
-        variance = inverse(information + _precision(sd, correlation))
-        mean = np.einsum("jab,jb->ja", variance, score)
-        moments = (mean.T @ mean + variance.sum(axis=0)) / np.outer(sd, sd)
-        for block in grouping.blocks:
-            members = np.ix_(block.members, block.members)
-            shrunk = moments[members] + block.prior.arguments[0] * np.diag(np.diag(moments[members])) / len(u)
-            correlation[members] = shrunk / np.sqrt(np.outer(np.diag(shrunk), np.diag(shrunk)))
-    return Covariance(sd, correlation, quantiles, np.clip(1 - np.einsum("jkk->jk", variance) / sd**2, 0, 1))
+            x = float(unconstrain(new.sd[k], prior))
+            new.sd_quantiles[k] = levels.sd_quantiles(k, x + _GRID)
+            new.sd[k] = constrain(np.array(moved(x, new.sd_quantiles[k])), prior)
+    for block, partials in zip(old.grouping.blocks, new.partials, strict=True):
+        new.partial_quantiles.append(np.empty((len(partials), len(PROBABILITIES))))
+        for n, y in enumerate(partials):
+            new.partial_quantiles[-1][n] = levels.partial_quantiles(block, partials, n)
+            partials[n] = moved(y, new.partial_quantiles[-1][n])
+    new.signal[:] = np.maximum(1 - np.einsum("jkk->jk", inverse(information + new.precision)) / new.sd**2, 0).sum(0)
+    return new, max(distances)
 
 
-def _sd_quantiles(k: int, prior: Prior, sd: float, Q: Array, M: Array, score: Array, spent: float) -> Array:
-    """Dividing sd k by f multiplies row and column k of Q by f. With the other effects integrated out, effect k of a
-    level then has a precision that is quadratic in f and a score that is linear in it, so a whole grid is cheap."""
-    others = np.arange(len(Q)) != k
-    rest = inverse((M + Q)[:, others][:, :, others])
-    m, q, s = M[:, k, others], Q[k, others], score[:, others]
-    rest_m, rest_q = np.einsum("jab,jb->ja", rest, m), rest @ q
-    x = unconstrain(np.array(sd), prior) + _GRID
-    f = (sd / constrain(x, prior))[:, None]
-    precision = np.maximum(M[:, k, k] - np.vecdot(m, rest_m), 0) - 2 * f * (rest_m @ q) + f**2 * (Q[k, k] - rest_q @ q)
-    pull = score[:, k] - np.vecdot(rest_m, s) - f * np.vecdot(rest_q, s)
-    kept = max(1 - spent / len(M), 0.5 / len(M))
-    log_density = 0.5 * (pull**2 / precision - kept * np.log(precision / f**2)).sum(axis=1)
-    log_density += prior.log_density(constrain(x, prior)) + log_slope(x, prior)
-    return _quantiles(x, np.nan_to_num(log_density, nan=-np.inf, neginf=-np.inf))
+class _Levels:
+    """The likelihood of a covariance, with the effects of each level integrated out of the quadratic stand-in."""
+
+    def __init__(self, covariance: Covariance, information: Array, score: Array) -> None:
+        self.covariance, self.information, self.score = covariance, information, score
+
+    def sd_quantiles(self, k: int, x: Array) -> Array:
+        sd, prior = self.covariance.sd, self.covariance.grouping.effects[k].prior
+        tried = constrain(x, prior)
+        change = np.outer(tried - sd[k], self.covariance.correlation[k] * sd)
+        change[:, k] = (tried**2 - sd[k] ** 2) / 2
+        log_prior = log_kernels([prior], tried[:, None])[:, 0] + log_slope(x, prior)
+        return _quantiles(x, self._log_likelihood(k, change) + log_prior)
+
+    def partial_quantiles(self, block: Block, partials: Array, n: int) -> Array:
+        sd, members = self.covariance.sd, list(block.members)
+        row = np.tril_indices(len(members), -1)[0][n]
+        tried = np.tile(partials, (len(_GRID), 1))
+        tried[:, n] += _GRID
+        L = cholesky_factor(np.tanh(tried))
+        correlations = np.einsum("gab,gb->ga", L, L[:, row])
+        change = np.zeros((len(_GRID), len(sd)))
+        change[:, members] = (correlations - correlations[len(_GRID) // 2]) * sd[members] * sd[members[row]]
+        log_prior = -2 * lkj_shapes(len(members), block.prior.arguments[0])[n] * np.log(np.cosh(tried[:, n]))
+        return _quantiles(tried[:, n], self._log_likelihood(members[row], change) + log_prior)
+
+    def _log_likelihood(self, k: int, change: Array) -> Array:
+        """Relative to now, if each row d of `change` is added to row k and to column k of the covariance.
+
+        That is of rank two, so Woodbury's identity gives a whole grid at once, from the precision P of each level's
+        unpooled estimate and the product a of the two.
+        """
+        Q = self.covariance.precision
+        gain = Q @ inverse(self.information + Q)
+        P, a = gain @ self.information, np.einsum("jab,jb->ja", gain, self.score)
+        dPe, da = 1 + change @ P[:, k].T, change @ a.T  # (grid, levels)
+        dPd = np.einsum("ga,gb->gab", change, change).reshape(len(change), -1) @ P.reshape(len(P), -1).T
+        determinant = dPe**2 - dPd * P[:, k, k]
+        fit = (2 * dPe * da * a[:, k] - dPd * a[:, k] ** 2 - P[:, k, k] * da**2) / determinant
+        result: Array = (fit - np.log(determinant)).sum(axis=1) / 2
+        return result
 
 
 def _quantiles(x: Array, log_density: Array) -> Array:
     """The log density is interpolated on a finer grid over the range that holds the mass."""
+    log_density = np.where(np.isfinite(log_density), log_density, -1e300)
     relative = np.maximum(log_density - log_density.max(), -1e6)
     held = np.flatnonzero(relative > -12).tolist()
     fine = np.linspace(x[max(held[0] - 1, 0)], x[min(held[-1] + 1, len(x) - 1)], 400)
     density = np.exp(np.interp(fine, x, relative))
-    cdf = np.cumsum(density) - density / 2
-    quantiles: Array = np.interp(PROBABILITIES, cdf / density.sum(), fine)
+    quantiles: Array = np.interp(PROBABILITIES, (np.cumsum(density) - density / 2) / density.sum(), fine)
     return quantiles

@@ -36,13 +36,14 @@ def log_marginal_likelihood(model: Model, design: Design, sampler: Sampler, mach
     fitting = Fitting(sampler.model_copy(update={"engine": "stanli"}), machine)
     try:
         target = tuned_target(system, normalised=True)
-        engine, starts = fitting.prepare(target)
-        assert isinstance(engine, Stanli)
+        chains = fitting.prepare(target)
         if not target.program.coordinates:
-            return Evidence(engine.unconstrained_log_density(np.zeros(0))[0], 0.0, healthy=True)
-        fit, sample = fitting.sample(system, target, engine, starts)
+            return Evidence(chains.engine.log_density({})[0], 0.0, healthy=True)
+        fit, sample = fitting.sample(system, chains)
     except (PilotFailed, EngineError) as error:
         raise SamplingError(f"The marginal likelihood needs the tuned program, which failed here: {error}") from error
+    engine = chains.engine
+    assert isinstance(engine, Stanli)
     x: Array = np.concatenate([sample.variable(name) for name in target.program.coordinates], axis=2)
     half = (
         x.shape[1] // 2

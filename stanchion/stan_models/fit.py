@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -20,15 +20,17 @@ from stanchion.model.system import System
 from stanchion.posterior.convergence import Convergence, convergence
 from stanchion.schemas.common import Notice
 from stanchion.schemas.sampling import Attempt, Diagnostics, Sampler
+from stanchion.stan_models.chains import Chains
 from stanchion.stan_models.collect import collect
 from stanchion.stan_models.engines.base import Engine, EngineError, Sample
+from stanchion.stan_models.engines.compiled import CmdStan, is_installed
 from stanchion.stan_models.engines.interpreted import Stanli
 from stanchion.stan_models.health import judge
 from stanchion.stan_models.pilot import PilotFailed
 from stanchion.stan_models.prior_draws import prior_draws
 from stanchion.stan_models.schedule import first_run, next_run
-from stanchion.stan_models.source import Point, Program
-from stanchion.stan_models.target import Target, find_starts, plain_target, tuned_target
+from stanchion.stan_models.source import Program
+from stanchion.stan_models.target import Target, plain_target, tuned_target
 
 
 @dataclass(frozen=True)
@@ -58,16 +60,15 @@ def fit_model(model: Model, design: Design, sampler: Sampler, machine: Machine) 
         try:
             with fitting.stage("pilot"):
                 target = tuned_target(system)
-            engine, starts = fitting.prepare(target)
+            chains = fitting.prepare(target)
         except (PilotFailed, EngineError, SamplingError) as error:
             reason = (
                 f"the pilot fit failed: {error}" if isinstance(error, PilotFailed) else "the tuned one would not start"
             )
             message = f"The textbook form of the model was sampled, since {reason}. It is slower, but as exact."
             fitting.notices.append(Notice(code="plain_program", message=message))
-            target = plain_target(system)
-            engine, starts = fitting.prepare(target)
-        return fitting.sample(system, target, engine, starts)[0]
+            chains = fitting.prepare(plain_target(system))
+        return fitting.sample(system, chains)[0]
     except EngineError as error:
         raise SamplingError(str(error)) from error
 
@@ -95,26 +96,26 @@ class Fitting:
         summary = convergence(draws.population, run.chains)
         return self._finish(draws, summary, [judge(draws, summary, run, "prior", None)])
 
-    def prepare(self, target: Target) -> tuple[Engine, list[Point]]:
+    def prepare(self, target: Target) -> Chains:
         assert self.sampler.seed is not None
         with self.stage("build"):
-            engine = self._engine(target.program)
-            return engine, find_starts(target, engine, self.sampler.chains, self.sampler.seed)
+            return Chains(target, self._engine, self.sampler.chains, self.sampler.seed, self.machine.cores)
 
-    def sample(self, system: System, target: Target, engine: Engine, starts: list[Point]) -> tuple[Fit, Sample]:
-        rows = 0 if target.method == "marginal" else system.design.rows * len(system.dpars)
+    def sample(self, system: System, chains: Chains) -> tuple[Fit, Sample]:
+        rows = 0 if chains.method == "marginal" else system.design.rows * len(system.dpars)
         size = rows + sum(J * K**2 for J, K in system.shapes) + 200
-        run, attempts = first_run(self.sampler, target.method), list[Attempt]()
+        run, attempts = first_run(self.sampler, chains.method), list[Attempt]()
         while True:
             with self.stage("sampling"):
-                sample = engine.sample(run, starts, self.machine.cores, partial(self._report, len(attempts)))
+                sample, warmup = chains.run(run, partial(self._report, len(attempts)))
             with self.stage("checks"):
                 draws = collect(system.model, sample)
                 summary = convergence(draws.population, run.chains)
-                attempts.append(judge(draws, summary, run, target.method, engine.name))
+                attempts.append(judge(draws, summary, replace(run, warmup=warmup), chains.method, chains.engine.name))
             if (again := next_run(self.sampler, run, attempts, size)) is None:
                 return self._finish(draws, summary, attempts), sample
             run = again
+            chains.learn(sample)
             del sample, draws
 
     def _report(self, attempts_before: int, share: float) -> None:
@@ -122,17 +123,14 @@ class Fitting:
         self.machine.progress(1 - 0.1**attempts_before * (1 - 0.9 * share))
 
     def _engine(self, program: Program) -> Engine:
-        if self.sampler.engine != "cmdstan":
-            try:
-                return Stanli(program)
-            except EngineError:
-                from stanchion.stan_models.engines.compiled import is_installed
-
-                if self.sampler.engine == "stanli" or not is_installed():
-                    raise
-        from stanchion.stan_models.engines.compiled import CmdStan  # cmdstanpy takes 0.4 s to import
-
-        return CmdStan(program, self.machine.cache)
+        if self.sampler.engine == "cmdstan":
+            return CmdStan(program, self.machine.cache)
+        try:
+            return Stanli(program)
+        except EngineError:
+            if self.sampler.engine == "stanli" or not is_installed():
+                raise
+            return CmdStan(program, self.machine.cache)
 
     def _finish(self, draws: Draws, summary: Convergence, attempts: list[Attempt]) -> Fit:
         last = attempts[-1]

@@ -41,7 +41,7 @@ def add_marginal(source: Source, pilot: Pilot) -> None:
     system, model = pilot.system, pilot.system.model
     rows = _Rows(pilot)
     source.add(TRANSFORMED, "real log_weight = 0;")
-    precisions = [add_covariance(source, g + 1, group, pilot.covariances[g]) for g, group in enumerate(model.groupings)]
+    precisions = [add_covariance(source, g, covariance) for g, covariance in enumerate(pilot.covariances, 1)]
     if len(pilot.theta):
         _add_theta(source, pilot, rows)
     add_population(source, system)
@@ -116,14 +116,15 @@ def _add_theta(source: Source, pilot: Pilot, rows: _Rows) -> None:
     """theta = theta0 + T (spread .* x). The spread follows the sds and sigma, which removes the funnel between an
     intercept and the sd of a few groups: along each column of T, the variance is about linear in their squares."""
     system, P, sigma = pilot.system, len(rows.b), _sigma(pilot)
-    x, parts, noise = source.parameter("x_theta", len(pilot.theta)), [], "1"
+    parts, noise = [], "1"
     source.add(TRANSFORMED, "// the population parameters")
     if system.scalars:
         spent = P + sum(covariance.signal.sum() for covariance in pilot.covariances)
         rate = float(slope(pilot.theta[P], system.scalars[0].prior)) / sigma  # of log sigma in its theta
         spread = float(2 * max(rows.count - spent, 1) * rate**2 + pilot.quadratic.prior_precision[P]) ** -0.5
-        parts.append(f"{source.data('sigma_spread', spread)} * {x}[{P + 1}:{P + 1}]")
-        noise = f"exp({source.data('noise_rate', 2 * rate * spread)} * {x}[{P + 1}])"
+        x = source.standard(1)
+        parts.append(f"{source.data('sigma_spread', spread)} * {x}")
+        noise = f"exp({source.data('noise_rate', 2 * rate * spread)} * sum({x}))"
         source.constant += np.log(spread)
     if P:
         T, prior_share, shares = _directions(pilot, rows, sigma)
@@ -137,7 +138,7 @@ def _add_theta(source: Source, pilot: Pilot, rows: _Rows) -> None:
             f"vector[{P}] spread = inv_sqrt({prior} + (1 - {prior}) ./ ({' + '.join(variance)}));",
             "log_weight += sum(log(spread));",
         )
-        parts.insert(0, f"{source.data('T', T)} * (spread .* {x}[1:{P}])")
+        parts.insert(0, f"{source.data('T', T)} * (spread .* {source.standard(P)})")
         source.constant += np.linalg.slogdet(T)[1]
     source.add(
         TRANSFORMED, f"vector[{len(pilot.theta)}] theta = {source.data('theta0', pilot.theta)} + {stack(parts)};"

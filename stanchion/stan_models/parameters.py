@@ -11,13 +11,15 @@ from typing import Final
 import numpy as np
 from scipy import special
 
+from stanchion.arrays import Array
 from stanchion.model.distributions import Prior
-from stanchion.model.spec import Block, Grouping
+from stanchion.model.spec import Block
 from stanchion.model.system import System
+from stanchion.stan_models.correlation import lkj_shapes
 from stanchion.stan_models.covariance import Covariance
 from stanchion.stan_models.priors import bounds, constant
 from stanchion.stan_models.source import Source, stan_name, vector
-from stanchion.stan_models.warp import Warp, stan_warp
+from stanchion.stan_models.warp import fit_warp, stan_warp
 
 TRANSFORMED: Final = "transformed parameters"
 
@@ -57,18 +59,15 @@ def add_population(source: Source, system: System) -> None:
             source.add(TRANSFORMED, f"real {scalar.dpar} = {value};")
 
 
-def add_covariance(source: Source, g: int, grouping: Grouping, pilot: Covariance) -> Precision:
+def add_covariance(source: Source, g: int, pilot: Covariance) -> Precision:
     """Define `sd_<g>` and each block's Cholesky factor `L_<g>_<n>`."""
+    grouping, free = pilot.grouping, list(pilot.sd_quantiles)
     source.add(TRANSFORMED, f"// the covariance of grouping factor {g}")
-    if pilot.quantiles:
-        source.parameter(f"x_sd_{g}", len(pilot.quantiles))
+    warped = _warped(source, f"sd_{g}", np.array(list(pilot.sd_quantiles.values()))) if free else ""
     for k, effect in enumerate(grouping.effects):
         name = f"sd_{g}_{k + 1}"
-        if k in pilot.quantiles:
-            x = f"x_sd_{g}[{list(pilot.quantiles).index(k) + 1}]"
-            warped, log_jacobian = stan_warp(source, f"warp_{name}", x, Warp.through(pilot.quantiles[k]))
-            source.add(TRANSFORMED, f"real t_{name} = {warped};", f"log_weight += {log_jacobian};")
-            value = _constrained(source, name, f"t_{name}", effect.prior)
+        if k in free:
+            value = _constrained(source, name, f"{warped}[{free.index(k) + 1}]", effect.prior)
         else:
             value = constant(source, name, effect.prior)
         source.add(TRANSFORMED, f"real {name} = {value};")
@@ -77,12 +76,20 @@ def add_covariance(source: Source, g: int, grouping: Grouping, pilot: Covariance
     entries = {(k, k): f"inv_square({sd})" for k, sd in enumerate(sds)}
     log_roots = [f"sum(log(sd_{g}))"]
     for n, block in enumerate(grouping.blocks, 1):
-        L = _cholesky_factor(source, f"{g}_{n}", block, pilot)
+        L = _cholesky_factor(source, f"{g}_{n}", block, pilot.partial_quantiles[n - 1])
         entries |= _precision(source, f"{g}_{n}", block, L, [sds[k] for k in block.members])
         log_roots += [f"log({row[-1]})" for row in L[1:]]
     for (a, b), entry in entries.items():
         source.add(TRANSFORMED, f"real Q_{g}_{a + 1}_{b + 1} = {entry};")
     return Precision({(a, b): f"Q_{g}_{a + 1}_{b + 1}" for a, b in entries}, " + ".join(log_roots))
+
+
+def _warped(source: Source, name: str, quantiles: Array) -> str:
+    """A vector of unconstrained values that has about these quantiles, (elements, probabilities)."""
+    x = source.standard(len(quantiles))
+    warped, log_jacobian = stan_warp(source, f"warp_{name}", x, np.array([fit_warp(row) for row in quantiles]))
+    source.add(TRANSFORMED, f"vector[{len(quantiles)}] t_{name} = {warped};", f"log_weight += {log_jacobian};")
+    return f"t_{name}"
 
 
 def _constrained(source: Source, name: str, x: str, prior: Prior) -> str:
@@ -102,27 +109,17 @@ def _constrained(source: Source, name: str, x: str, prior: Prior) -> str:
     return value
 
 
-def _cholesky_factor(source: Source, name: str, block: Block, pilot: Covariance) -> list[list[str]]:
-    """The rows of L, from partial correlations tanh(y). Under lkj(eta) these are independent, and in column j, from 0,
-    y has the density cosh(y)^(-2 beta) / B(beta, 1/2) with beta = eta + (K - 2 - j) / 2 (Lewandowski et al. 2009)."""
+def _cholesky_factor(source: Source, name: str, block: Block, quantiles: Array) -> list[list[str]]:
+    """The rows of L, as in `correlation.cholesky_factor`. The prior of the correlations goes to `log_weight`."""
     K = len(block.members)
-    rows, columns = np.tril_indices(K, -1)
-    beta = block.prior.arguments[0] + (K - 2 - columns) / 2
-    factor = np.linalg.cholesky(pilot.correlation[np.ix_(block.members, block.members)])
-    left = np.sqrt(np.cumsum(factor[:, ::-1] ** 2, axis=1)[:, ::-1])  # of each row's length, from each column on
-    signal = pilot.signal[:, block.members]
-    information = np.maximum(np.vecdot(signal[:, rows], signal[:, columns], axis=0) - 2, 0)
-    spread = (information + 2 / special.polygamma(1, beta)) ** -0.5
-    centre = np.arctanh(factor[rows, columns] / left[rows, columns])
-    source.parameter(f"x_cor_{name}", len(beta))
-    source.constant += np.log(spread).sum() - special.betaln(beta, 0.5).sum()
-    y = f"{source.data(f'centre_cor_{name}', centre)} + {source.data(f'spread_cor_{name}', spread)} .* x_cor_{name}"
+    shapes = lkj_shapes(K, block.prior.arguments[0])
+    y = _warped(source, f"cor_{name}", quantiles)
+    source.constant -= special.betaln(shapes, 0.5).sum()
     source.add(
         TRANSFORMED,
-        f"vector[{len(beta)}] y_cor_{name} = {y};",
-        f"vector[{len(beta)}] partial_{name} = tanh(y_cor_{name});",
-        f"vector[{len(beta)}] rest_{name} = inv(cosh(y_cor_{name}));",
-        f"log_weight += 2 * dot_product({source.data(f'prior_cor_{name}', beta)}, log(rest_{name}));",
+        f"vector[{len(shapes)}] partial_{name} = tanh({y});",
+        f"vector[{len(shapes)}] rest_{name} = inv(cosh({y}));",
+        f"log_weight += 2 * dot_product({source.data(f'prior_cor_{name}', shapes)}, log(rest_{name}));",
     )
     L, position = [["1"]], 0
     for i in range(1, K):

@@ -14,9 +14,9 @@ from stanchion.model.distributions import log_kernels
 from stanchion.model.system import System
 from stanchion.stan_models.covariance import Covariance, first_guess, update
 from stanchion.stan_models.nesting import Chain, find_chains
-from stanchion.stan_models.quadratic import Quadratic, inverse
+from stanchion.stan_models.quadratic import Quadratic
 
-MAX_STEPS = 60
+MAX_STEPS = 40
 
 
 class PilotFailed(Exception):
@@ -92,11 +92,17 @@ class _Scoring:
     def run(self) -> Pilot:
         if not np.isfinite(row_log_likelihood(self.system, self._eta(self.theta, self.u))).all():
             raise PilotFailed("it found no starting point")
+        pace, before = 1.0, np.inf
         for _ in range(MAX_STEPS):
-            quadratic, change = self._step(replicates=2)
-            if max(change, self._update_covariances(quadratic) if change < np.inf else 0) < 0.25:
-                break
-        quadratic, _ = self._step(replicates=int(np.clip(200_000 // self.system.design.rows, 2, 32)))
+            quadratic, change = self._step(replicates=int(np.clip(50_000 // self.system.design.rows, 6, 32)))
+            if change < np.inf or not self.blur.any():
+                distance = self._update_covariances(quadratic, pace)
+                if max(change, distance) < 0.3:
+                    break
+                if distance > before:  # factors that trade off against each other can overshoot in turn
+                    pace = max(pace / 2, 0.25)
+                before = distance
+        quadratic, _ = self._step(replicates=int(np.clip(2_000_000 // self.system.design.rows, 6, 64)))
         return Pilot(self.system, self.chains, self.theta, self.u, self.covariances, quadratic)
 
     def _eta(self, theta: Array, u: list[Array]) -> Array:
@@ -161,33 +167,19 @@ class _Scoring:
         below, middle, above = log_kernels(priors, value) + log_jacobian
         return (above - below) / (2 * h), np.abs(2 * middle - above - below) / h**2 + 1e-6 / self.spread**2
 
-    def _update_covariances(self, quadratic: Quadratic) -> float:
-        """Returns the largest move of an sd, in its posterior sds."""
-        system, change = self.system, 0.0
+    def _update_covariances(self, quadratic: Quadratic, pace: float) -> float:
+        """Returns the largest distance that an sd or correlation had to go, in its posterior sds."""
+        system, distances = self.system, [0.0]
         variance = np.zeros(system.design.rows)  # of the first dpar's predictor
         for sweep in quadratic.sweeps:
-            solver = sweep.solver
-            for g in reversed(solver.chain.members):
-                grouping, old = system.model.groupings[g], self.covariances[g]
-                new = update(grouping, old, solver.reduced[g, g], self.u[g], self._spent(quadratic, sweep.G[g], g))
-                self.covariances[g] = new
-                for k, quantiles in new.quantiles.items():
-                    before = unconstrain(old.sd[k], grouping.effects[k].prior)
-                    low, middle, high = quantiles[[8, 12, 16]]
-                    change = max(change, float(abs(middle - before) / (high - low) * 2))
-                Z = system.groups[g].Z * np.equal(system.effect_dpars[g], 0)
-                within = inverse(quadratic.information[g, g] + old.precision)[system.groups[g].index]
-                variance += np.einsum("na,nab,nb->n", Z, within, Z)
-        self.blur[0] = np.sqrt(variance)
-        return change
-
-    def _spent(self, quadratic: Quadratic, G: Array, g: int) -> Array:
-        groupings = self.system.model.groupings
-        information = np.einsum("jkk->jk", quadratic.information[g, g])
-        spent: Array = (np.vecdot(G, G) / (information + 1e-300)).sum(axis=0)
-        for a in next(chain for chain in self.chains if g in chain.members).above(g):
-            same = [
-                [(e.dpar, e.label) == (f.dpar, f.label) for f in groupings[a].effects] for e in groupings[g].effects
-            ]
-            spent += np.array(same) @ np.maximum(self.covariances[a].signal.sum(axis=0) - 1, 0)
-        return spent
+            blocks = sweep.solver.covariances()
+            through_theta = np.linalg.inv(np.eye(len(self.theta)) - sweep.overlap)
+            for g, solved in sweep.solved.items():
+                marginal = blocks[g, g] + solved @ through_theta @ solved.mT
+                self.covariances[g], distance = update(self.covariances[g], self.u[g], marginal, pace)
+                distances.append(distance)
+            Z = {g: system.groups[g].Z * np.equal(system.effect_dpars[g], 0) for g in sweep.G}
+            for (g, a), block in blocks.items():
+                variance += (1 + (g != a)) * np.einsum("na,nab,nb->n", Z[g], block[system.groups[g].index], Z[a])
+        self.blur[0] = np.sqrt(np.maximum(variance, 0))
+        return max(distances)

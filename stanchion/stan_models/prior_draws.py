@@ -10,6 +10,7 @@ from stanchion.model.distributions import Prior
 from stanchion.model.draws import Draws
 from stanchion.model.spec import Model
 from stanchion.stan_models.collect import assemble
+from stanchion.stan_models.correlation import cholesky_factor, lkj_shapes
 from stanchion.stan_models.source import stan_name
 
 MOST_ROUNDS = 2000  # of rejection, for thresholds whose priors differ
@@ -54,13 +55,6 @@ def _ordered(rng: np.random.Generator, priors: Sequence[Prior], count: int) -> A
 
 
 def _lkj(rng: np.random.Generator, size: int, eta: float, count: int) -> Array:
-    """Cholesky factors (size, size, count), from independent partial correlations (Lewandowski et al. 2009)."""
-    L = np.zeros((size, size, count))
-    for i in range(size):
-        rest = np.ones(count)
-        for j in range(i):
-            beta = eta + (size - 2 - j) / 2
-            partial = 2 * rng.beta(beta, beta, count) - 1
-            L[i, j], rest = rest * partial, rest * np.sqrt(1 - partial**2)
-        L[i, i] = rest
-    return L
+    """Cholesky factors, (size, size, count)."""
+    shapes = lkj_shapes(size, eta)
+    return np.moveaxis(cholesky_factor(2 * rng.beta(shapes, shapes, (count, len(shapes))) - 1), 0, -1)

@@ -53,6 +53,21 @@ class ChainSolver:
                 x[g] = x[g] - self.variance[g] @ (self.reduced[g, a] @ x[a][self.chain.parents[g, a]])
         return x
 
+    def covariances(self) -> dict[tuple[int, int], Array]:
+        """The blocks of H^-1 between each level and itself or a level above it, by Takahashi's recursion."""
+        blocks: dict[tuple[int, int], Array] = {}
+        for g in reversed(self.chain.members):
+            above, parents = self.chain.above(g), self.chain.parents
+            gains = {c: self.variance[g] @ self.reduced[g, c] for c in above}
+            for a in above:
+                between = {
+                    c: blocks[c, a][parents[g, c]] if (c, a) in blocks else blocks[a, c][parents[g, a]].mT
+                    for c in above
+                }
+                blocks[g, a] = -np.sum([gains[c] @ between[c] for c in above], axis=0)
+            blocks[g, g] = self.variance[g] - np.sum([gains[c] @ blocks[g, c].mT for c in above], axis=0)
+        return blocks
+
     def _up(self, g: int, a: int, blocks: Array) -> Array:
         total: Array = self._adders[g, a] @ blocks.reshape(len(blocks), -1)
         return total.reshape(-1, *blocks.shape[1:])

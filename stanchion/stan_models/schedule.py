@@ -17,9 +17,9 @@ MOST_THINNING = 8
 
 
 def first_run(sampler: Sampler, method: Method) -> Run:
-    """A tuned program is already whitened, so its warm-up need only find the posterior and a step size."""
+    """A warm-up of 0 stands for as many rounds as a tuned program turns out to need."""
     assert sampler.seed is not None
-    warmup = sampler.warmup or {"plain": 1000, "prior": 0}.get(method, 100)
+    warmup = sampler.warmup or (1000 if method == "plain" else 0)
     return Run(
         chains=sampler.chains,
         draws=sampler.draws or 1000,
@@ -27,7 +27,7 @@ def first_run(sampler: Sampler, method: Method) -> Run:
         thin=sampler.thin or 1,
         adapt_delta=sampler.adapt_delta or FIRST_ADAPT_DELTA,
         max_treedepth=sampler.max_treedepth or 10,
-        adapt_metric=method == "plain" or warmup >= 300,
+        adapt_metric=method == "plain",
         seed=sampler.seed,
     )
 
@@ -53,7 +53,9 @@ def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> 
         if sampler.thin is None and run.chains * run.draws > MIN_ESS:
             new = replace(new, thin=min(run.thin * min(max(ceil(2 * MIN_ESS / ess), 2), 4), MOST_THINNING))
     if sampler.warmup is None and (new != run or "high_rhat" in symptoms):
-        new = replace(new, warmup=min(max(2 * run.warmup, 500), 2000), adapt_metric=True)
+        new = replace(new, warmup=min(max(2 * last.warmup, 400), 2000))
+        if len(attempts) > 1 and "divergences" not in symptoms:  # perhaps the pilot misjudged the group effects
+            new = replace(new, adapt_metric=True)
     spent = sum(_gradients(a, a.warmup + a.draws * a.thin) for a in attempts)
     expected = slower * _gradients(last, new.warmup + new.draws * new.thin)
     return new if new != run and (spent + expected) * size <= MOST_WORK else None

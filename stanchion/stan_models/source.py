@@ -35,6 +35,7 @@ class Source:
         self._lines: dict[BlockName, list[str]] = {block: [] for block in BLOCKS}
         self._data: dict[str, Any] = {}
         self._coordinates: dict[str, int] = {}
+        self._shared = 0
 
     def add(self, block: BlockName, *lines: str) -> None:
         self._lines[block] += lines
@@ -53,6 +54,11 @@ class Source:
         self.add("parameters", f"vector[{size}] {name};")
         return name
 
+    def standard(self, size: int) -> str:
+        """So many more elements of the vector that warm-up may whiten again, by `x_centre` and `x_root`."""
+        self._shared += size
+        return f"standard[{self._shared - size + 1}:{self._shared}]"
+
     def function(self, code: str) -> None:
         if code not in self._lines["functions"]:
             self.add("functions", code)
@@ -61,6 +67,11 @@ class Source:
         return f"_l{'' if self.normalised else 'u'}p{'m' if discrete else 'd'}f"
 
     def program(self) -> Program:
+        if size := self._shared:
+            centre, root = self.data("x_centre", np.zeros(size)), self.data("x_root", np.eye(size))
+            definition = f"vector[{size}] standard = {centre} + {root} * {self.parameter('x', size)};"
+            self._lines["transformed parameters"].insert(0, definition)
+            self.add("model", *["target += sum(log(diagonal(x_root)));"] * self.normalised)
         if self.normalised:
             self.add("model", f"target += {self.data('log_constant', float(self.constant))};")
         blocks = [f"{block} {{\n{indent(lines)}\n}}\n" for block, lines in self._lines.items() if lines]

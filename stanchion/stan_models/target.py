@@ -6,10 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from stanchion.errors import SamplingError
 from stanchion.model.system import System
 from stanchion.schemas.sampling import Method
-from stanchion.stan_models.engines.base import Engine
 from stanchion.stan_models.marginal import add_marginal, can_marginalise
 from stanchion.stan_models.pilot import PilotFailed, run_pilot
 from stanchion.stan_models.plain import plain_program, plain_start
@@ -51,22 +49,3 @@ def tuned_target(system: System, *, normalised: bool = False, marginal: bool = T
 
 def plain_target(system: System) -> Target:
     return Target("plain", plain_program(system.model, system.design), partial(plain_start, system))
-
-
-def find_starts(target: Target, engine: Engine, chains: int, seed: int) -> list[Point]:
-    """Where a start is impossible, as with an ndt above some response, it is drawn again nearer the centre."""
-    rng, starts = np.random.default_rng(seed), []
-    for _ in range(chains):
-        for scatter in (*0.5 ** np.arange(8), 0.0):
-            point = target.start(rng, scatter)
-            log_density, gradient = engine.log_density(point)
-            if np.isfinite(log_density) and np.isfinite(gradient).all():
-                starts.append(point)
-                break
-        else:
-            raise SamplingError(
-                "No parameter values were found at which every row is possible. Check any bounds and constants in the "
-                "priors, and that a formula with no intercept can keep each parameter within its range.",
-                code="no_starting_point",
-            )
-    return starts

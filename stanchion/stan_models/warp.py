@@ -1,11 +1,9 @@
-"""A scale on which the posterior of a group-level sd is nearly a standard normal.
+"""A scale on which the posterior of a group-level sd or correlation is nearly a standard normal.
 
 When the data say little about an sd, its log has a long tail towards 0 and a wall above, and no one step size suits
-both. So we sample x, and put the unconstrained sd at `shift + slope x - bend softplus(KNEE (knee - x)) / KNEE`: a
+both. So we sample x, and put the unconstrained value at `shift + slope x - bend softplus(KNEE (knee - x)) / KNEE`: a
 line whose slope is `slope` above the knee and `slope + bend` below it.
 """
-
-from dataclasses import astuple, dataclass
 
 import numpy as np
 from scipy import special
@@ -17,7 +15,7 @@ KNEE = 1.5  # how sharply the slope changes
 SCORES = np.linspace(-3, 3, 25)
 PROBABILITIES: Array = special.ndtr(SCORES)
 
-_KNEES = np.linspace(-2.5, 1, 8)
+_KNEES = np.linspace(-2.5, 2.5, 11)
 _WEIGHTS = np.exp(-(SCORES**2) / 8)
 _BASES = np.stack(
     np.broadcast_arrays(1.0, SCORES, -np.logaddexp(0, KNEE * (_KNEES[:, None] - SCORES)) / KNEE), axis=2
@@ -25,29 +23,22 @@ _BASES = np.stack(
 _PROJECTIONS = np.linalg.pinv(_BASES * _WEIGHTS[:, None]) * _WEIGHTS
 
 
-@dataclass(frozen=True)
-class Warp:
-    shift: float
-    slope: float
-    bend: float
-    knee: float
-
-    @classmethod
-    def through(cls, quantiles: Array) -> "Warp":
-        """The warp that best takes `SCORES` to these quantiles. Both slopes are positive, so it is one to one."""
-        fits = _PROJECTIONS @ quantiles
-        best = np.argmin(np.square((np.einsum("ksc,kc->ks", _BASES, fits) - quantiles) * _WEIGHTS).sum(axis=1))
-        shift, slope, bend = fits[best]
-        least = np.diff(quantiles).min() / (SCORES[1] - SCORES[0]) / 2 + 1e-12
-        slope = max(slope, least)
-        return cls(shift, slope, max(bend, least - slope), _KNEES[best])
+def fit_warp(quantiles: Array) -> tuple[float, float, float, float]:
+    """The shift, slope, bend and knee that best take `SCORES` to these quantiles, with both slopes positive."""
+    fits = _PROJECTIONS @ quantiles
+    best = np.argmin(np.square((np.einsum("ksc,kc->ks", _BASES, fits) - quantiles) * _WEIGHTS).sum(axis=1))
+    shift, slope, bend = fits[best]
+    least = np.diff(quantiles).min() / (SCORES[1] - SCORES[0]) / 2 + 1e-12
+    slope = max(slope, least)
+    return shift, slope, max(bend, least - slope), _KNEES[best]
 
 
-def stan_warp(source: Source, name: str, x: str, warp: Warp) -> tuple[str, str]:
-    """Stan expressions for the warp of x, and for its log-Jacobian."""
-    shift, slope, bend, knee = (f"{source.data(name, np.array(astuple(warp), float))}[{n}]" for n in (1, 2, 3, 4))
+def stan_warp(source: Source, name: str, x: str, warps: Array) -> tuple[str, str]:
+    """Stan expressions for the vector x under these warps, (elements, 4), and for the log-Jacobian."""
+    parts = zip(("shift", "slope", "bend", "knee"), warps.T, strict=True)
+    shift, slope, bend, knee = (source.data(f"{name}_{part}", values) for part, values in parts)
     turn = f"{KNEE} * ({knee} - {x})"
     return (
-        f"{shift} + {slope} * {x} - {bend} / {KNEE} * log1p_exp({turn})",
-        f"log({slope} + {bend} * inv_logit({turn}))",
+        f"{shift} + {slope} .* {x} - ({bend} / {KNEE}) .* log1p_exp({turn})",
+        f"sum(log({slope} + {bend} .* inv_logit({turn})))",
     )

@@ -29,10 +29,7 @@ RIDGE = 1e-9
 def add_whitened(source: Source, pilot: Pilot) -> None:
     system, quadratic = pilot.system, pilot.quadratic
     source.add(TRANSFORMED, "real log_weight = 0;")
-    precisions = [
-        add_covariance(source, g + 1, grouping, pilot.covariances[g])
-        for g, grouping in enumerate(system.model.groupings)
-    ]
+    precisions = [add_covariance(source, g, covariance) for g, covariance in enumerate(pilot.covariances, 1)]
     for sweep in quadratic.sweeps:
         _add_chain(source, pilot, sweep, precisions)
     if P := len(pilot.theta):
@@ -42,7 +39,7 @@ def add_whitened(source: Source, pilot: Pilot) -> None:
                 shift = quadratic.B @ G[:, k].T
                 centre += shift @ pilot.u[g][:, k]
                 swept += f" - {source.data(f'sweep_{label((g, k))}', shift, P, f'J_{g + 1}')} * r_{label((g, k))}"
-        x = source.parameter("x_theta", P)
+        x = source.standard(P)
         theta = f"{source.data('theta0', centre)} + {source.data('B', quadratic.B)} * {x}{swept}"
         source.add(TRANSFORMED, "// the population parameters", f"vector[{P}] theta = {theta};")
         source.constant += float(np.log(np.diag(quadratic.B)).sum())

@@ -101,9 +101,9 @@ def test_marginal_program_draws_the_effects_from_their_conditional_posterior(nam
 def test_density_is_finite_at_sds_far_from_the_pilots(name, marginal, factor):
     program = tuned_target(example(name), marginal=marginal).program
     point = {name: np.zeros(size) for name, size in program.coordinates.items()}
-    warps = [name for name in program.data if name.startswith("warp_")]
+    warps = [name for name in program.data if name.startswith("warp_sd") and name.endswith("shift")]
     for moved in [warps, *([warp] for warp in warps)]:
-        shifts = {warp: program.data[warp] + [np.log(factor), 0, 0, 0] for warp in moved}
+        shifts = {warp: program.data[warp] + np.log(factor) for warp in moved}
         log_density, gradient = Stanli(replace(program, data={**program.data, **shifts})).log_density(point)
         assert np.isfinite(log_density)
         assert np.isfinite(gradient).all()

@@ -36,6 +36,7 @@ class Run:
     max_treedepth: int
     adapt_metric: bool
     seed: int
+    step_size: float | None = None  # for a run with no warm-up
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import cmdstanpy
+import lazy_loader
 import numpy as np
 from filelock import FileLock
 
@@ -15,6 +15,8 @@ from stanchion.arrays import Array
 from stanchion.schemas.sampling import EngineName
 from stanchion.stan_models.engines.base import STATISTICS, EngineError, Run, Sample
 from stanchion.stan_models.source import Point, Program
+
+cmdstanpy = lazy_loader.load("cmdstanpy")  # which takes 0.4 s to import, and most processes never use
 
 DIGITS = 18  # CmdStan's default of 8 would round the draws
 logging.getLogger("cmdstanpy").addHandler(logging.NullHandler())  # or it adds a handler that prints each step
@@ -54,7 +56,9 @@ class CmdStan:
                     iter_warmup=run.warmup,
                     iter_sampling=run.draws * run.thin,
                     thin=run.thin,
-                    adapt_delta=run.adapt_delta,
+                    adapt_delta=run.adapt_delta if run.warmup else None,
+                    adapt_engaged=run.warmup > 0,
+                    step_size=run.step_size,
                     max_treedepth=run.max_treedepth,
                     metric="diag_e" if run.adapt_metric else "unit_e",
                     inits=list(starts),

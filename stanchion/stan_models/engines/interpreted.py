@@ -51,6 +51,8 @@ class Stanli:
                     delta=run.adapt_delta,
                     max_depth=run.max_treedepth,
                     metric="diag_e" if run.adapt_metric else "unit_e",
+                    step_size=run.step_size,
+                    adapt_engaged=run.warmup > 0,
                     inits=np.array([self._model.unconstrain(_json(start)) for start in starts]),
                     parallel_chains=min(cores, run.chains),
                     refresh=max(iterations // 25, 1),

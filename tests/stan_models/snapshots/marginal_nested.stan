@@ -6,16 +6,27 @@ functions {
   }
 }
 data {
-  vector[4] warp_sd_1_1;
-  vector[4] warp_sd_1_2;
-  vector[1] centre_cor_1_1;
-  vector[1] spread_cor_1_1;
+  vector[2] warp_sd_1_shift;
+  vector[2] warp_sd_1_slope;
+  vector[2] warp_sd_1_bend;
+  vector[2] warp_sd_1_knee;
+  vector[1] warp_cor_1_1_shift;
+  vector[1] warp_cor_1_1_slope;
+  vector[1] warp_cor_1_1_bend;
+  vector[1] warp_cor_1_1_knee;
   vector[1] prior_cor_1_1;
-  vector[4] warp_sd_2_1;
-  vector[4] warp_sd_3_1;
-  vector[4] warp_sd_3_2;
-  vector[1] centre_cor_3_1;
-  vector[1] spread_cor_3_1;
+  vector[1] warp_sd_2_shift;
+  vector[1] warp_sd_2_slope;
+  vector[1] warp_sd_2_bend;
+  vector[1] warp_sd_2_knee;
+  vector[2] warp_sd_3_shift;
+  vector[2] warp_sd_3_slope;
+  vector[2] warp_sd_3_bend;
+  vector[2] warp_sd_3_knee;
+  vector[1] warp_cor_3_1_shift;
+  vector[1] warp_cor_3_1_slope;
+  vector[1] warp_cor_3_1_bend;
+  vector[1] warp_cor_3_1_knee;
   vector[1] prior_cor_3_1;
   real sigma_spread;
   real noise_rate;
@@ -72,30 +83,27 @@ data {
   array[J_2] int parent_2_1;
   array[J_3] int parent_3_2;
   array[J_3] int parent_3_1;
+  vector[10] x_centre;
+  matrix[10, 10] x_root;
 }
 parameters {
-  vector[2] x_sd_1;
-  vector[1] x_cor_1_1;
-  vector[1] x_sd_2;
-  vector[2] x_sd_3;
-  vector[1] x_cor_3_1;
-  vector[3] x_theta;
+  vector[10] x;
 }
 transformed parameters {
+  vector[10] standard = x_centre + x_root * x;
   real log_weight = 0;
   // the covariance of grouping factor 1
-  real t_sd_1_1 = warp_sd_1_1[1] + warp_sd_1_1[2] * x_sd_1[1] - warp_sd_1_1[3] / 1.5 * log1p_exp(1.5 * (warp_sd_1_1[4] - x_sd_1[1]));
-  log_weight += log(warp_sd_1_1[2] + warp_sd_1_1[3] * inv_logit(1.5 * (warp_sd_1_1[4] - x_sd_1[1])));
-  log_weight += t_sd_1_1;
-  real sd_1_1 = exp(t_sd_1_1);
-  real t_sd_1_2 = warp_sd_1_2[1] + warp_sd_1_2[2] * x_sd_1[2] - warp_sd_1_2[3] / 1.5 * log1p_exp(1.5 * (warp_sd_1_2[4] - x_sd_1[2]));
-  log_weight += log(warp_sd_1_2[2] + warp_sd_1_2[3] * inv_logit(1.5 * (warp_sd_1_2[4] - x_sd_1[2])));
-  log_weight += t_sd_1_2;
-  real sd_1_2 = exp(t_sd_1_2);
+  vector[2] t_sd_1 = warp_sd_1_shift + warp_sd_1_slope .* standard[1:2] - (warp_sd_1_bend / 1.5) .* log1p_exp(1.5 * (warp_sd_1_knee - standard[1:2]));
+  log_weight += sum(log(warp_sd_1_slope + warp_sd_1_bend .* inv_logit(1.5 * (warp_sd_1_knee - standard[1:2]))));
+  log_weight += t_sd_1[1];
+  real sd_1_1 = exp(t_sd_1[1]);
+  log_weight += t_sd_1[2];
+  real sd_1_2 = exp(t_sd_1[2]);
   vector[2] sd_1 = [sd_1_1, sd_1_2]';
-  vector[1] y_cor_1_1 = centre_cor_1_1 + spread_cor_1_1 .* x_cor_1_1;
-  vector[1] partial_1_1 = tanh(y_cor_1_1);
-  vector[1] rest_1_1 = inv(cosh(y_cor_1_1));
+  vector[1] t_cor_1_1 = warp_cor_1_1_shift + warp_cor_1_1_slope .* standard[3:3] - (warp_cor_1_1_bend / 1.5) .* log1p_exp(1.5 * (warp_cor_1_1_knee - standard[3:3]));
+  log_weight += sum(log(warp_cor_1_1_slope + warp_cor_1_1_bend .* inv_logit(1.5 * (warp_cor_1_1_knee - standard[3:3]))));
+  vector[1] partial_1_1 = tanh(t_cor_1_1);
+  vector[1] rest_1_1 = inv(cosh(t_cor_1_1));
   log_weight += 2 * dot_product(prior_cor_1_1, log(rest_1_1));
   real l_1_1_2_1 = partial_1_1[1];
   real l_1_1_2_2 = rest_1_1[1];
@@ -106,25 +114,24 @@ transformed parameters {
   real Q_1_2_2 = v_1_1_2_2 * v_1_1_2_2;
   real Q_1_1_2 = v_1_1_2_1 * v_1_1_2_2;
   // the covariance of grouping factor 2
-  real t_sd_2_1 = warp_sd_2_1[1] + warp_sd_2_1[2] * x_sd_2[1] - warp_sd_2_1[3] / 1.5 * log1p_exp(1.5 * (warp_sd_2_1[4] - x_sd_2[1]));
-  log_weight += log(warp_sd_2_1[2] + warp_sd_2_1[3] * inv_logit(1.5 * (warp_sd_2_1[4] - x_sd_2[1])));
-  log_weight += t_sd_2_1;
-  real sd_2_1 = exp(t_sd_2_1);
+  vector[1] t_sd_2 = warp_sd_2_shift + warp_sd_2_slope .* standard[4:4] - (warp_sd_2_bend / 1.5) .* log1p_exp(1.5 * (warp_sd_2_knee - standard[4:4]));
+  log_weight += sum(log(warp_sd_2_slope + warp_sd_2_bend .* inv_logit(1.5 * (warp_sd_2_knee - standard[4:4]))));
+  log_weight += t_sd_2[1];
+  real sd_2_1 = exp(t_sd_2[1]);
   vector[1] sd_2 = [sd_2_1]';
   real Q_2_1_1 = inv_square(sd_2_1);
   // the covariance of grouping factor 3
-  real t_sd_3_1 = warp_sd_3_1[1] + warp_sd_3_1[2] * x_sd_3[1] - warp_sd_3_1[3] / 1.5 * log1p_exp(1.5 * (warp_sd_3_1[4] - x_sd_3[1]));
-  log_weight += log(warp_sd_3_1[2] + warp_sd_3_1[3] * inv_logit(1.5 * (warp_sd_3_1[4] - x_sd_3[1])));
-  log_weight += t_sd_3_1;
-  real sd_3_1 = exp(t_sd_3_1);
-  real t_sd_3_2 = warp_sd_3_2[1] + warp_sd_3_2[2] * x_sd_3[2] - warp_sd_3_2[3] / 1.5 * log1p_exp(1.5 * (warp_sd_3_2[4] - x_sd_3[2]));
-  log_weight += log(warp_sd_3_2[2] + warp_sd_3_2[3] * inv_logit(1.5 * (warp_sd_3_2[4] - x_sd_3[2])));
-  log_weight += t_sd_3_2;
-  real sd_3_2 = exp(t_sd_3_2);
+  vector[2] t_sd_3 = warp_sd_3_shift + warp_sd_3_slope .* standard[5:6] - (warp_sd_3_bend / 1.5) .* log1p_exp(1.5 * (warp_sd_3_knee - standard[5:6]));
+  log_weight += sum(log(warp_sd_3_slope + warp_sd_3_bend .* inv_logit(1.5 * (warp_sd_3_knee - standard[5:6]))));
+  log_weight += t_sd_3[1];
+  real sd_3_1 = exp(t_sd_3[1]);
+  log_weight += t_sd_3[2];
+  real sd_3_2 = exp(t_sd_3[2]);
   vector[2] sd_3 = [sd_3_1, sd_3_2]';
-  vector[1] y_cor_3_1 = centre_cor_3_1 + spread_cor_3_1 .* x_cor_3_1;
-  vector[1] partial_3_1 = tanh(y_cor_3_1);
-  vector[1] rest_3_1 = inv(cosh(y_cor_3_1));
+  vector[1] t_cor_3_1 = warp_cor_3_1_shift + warp_cor_3_1_slope .* standard[7:7] - (warp_cor_3_1_bend / 1.5) .* log1p_exp(1.5 * (warp_cor_3_1_knee - standard[7:7]));
+  log_weight += sum(log(warp_cor_3_1_slope + warp_cor_3_1_bend .* inv_logit(1.5 * (warp_cor_3_1_knee - standard[7:7]))));
+  vector[1] partial_3_1 = tanh(t_cor_3_1);
+  vector[1] rest_3_1 = inv(cosh(t_cor_3_1));
   log_weight += 2 * dot_product(prior_cor_3_1, log(rest_3_1));
   real l_3_1_2_1 = partial_3_1[1];
   real l_3_1_2_2 = rest_3_1[1];
@@ -135,9 +142,9 @@ transformed parameters {
   real Q_3_2_2 = v_3_1_2_2 * v_3_1_2_2;
   real Q_3_1_2 = v_3_1_2_1 * v_3_1_2_2;
   // the population parameters
-  vector[2] spread = inv_sqrt(prior_share + (1 - prior_share) ./ (noise_share * exp(noise_rate * x_theta[3]) + share_1 * square(sd_1) + share_2 * square(sd_2) + share_3 * square(sd_3)));
+  vector[2] spread = inv_sqrt(prior_share + (1 - prior_share) ./ (noise_share * exp(noise_rate * sum(standard[8:8])) + share_1 * square(sd_1) + share_2 * square(sd_2) + share_3 * square(sd_3)));
   log_weight += sum(log(spread));
-  vector[3] theta = theta0 + append_row(T * (spread .* x_theta[1:2]), sigma_spread * x_theta[3:3]);
+  vector[3] theta = theta0 + append_row(T * (spread .* standard[9:10]), sigma_spread * standard[8:8]);
   vector[2] b_mu = theta[1:2];
   log_weight += theta[3];
   real sigma = exp(theta[3]);

@@ -1,10 +1,17 @@
 data {
-  vector[4] warp_sd_1_1;
-  vector[4] warp_sd_1_2;
-  vector[1] centre_cor_1_1;
-  vector[1] spread_cor_1_1;
+  vector[2] warp_sd_1_shift;
+  vector[2] warp_sd_1_slope;
+  vector[2] warp_sd_1_bend;
+  vector[2] warp_sd_1_knee;
+  vector[1] warp_cor_1_1_shift;
+  vector[1] warp_cor_1_1_slope;
+  vector[1] warp_cor_1_1_bend;
+  vector[1] warp_cor_1_1_knee;
   vector[1] prior_cor_1_1;
-  vector[4] warp_sd_2_1;
+  vector[1] warp_sd_2_shift;
+  vector[1] warp_sd_2_slope;
+  vector[1] warp_sd_2_bend;
+  vector[1] warp_sd_2_knee;
   int J_1;  // levels of grouping factor 1
   vector[J_1] M_1_1_1_1;
   vector[J_1] M_1_1_1_2;
@@ -13,8 +20,6 @@ data {
   vector[J_1] s0_1_2;
   vector[J_1] A10_1_1;
   vector[J_1] A10_1_2;
-  vector[J_1] A20_1_1;
-  vector[J_1] A20_1_2;
   int J_2;  // levels of grouping factor 2
   vector[J_2] M_2_1_2_1;
   vector[J_2] s0_2_1;
@@ -36,31 +41,30 @@ data {
   array[N] int level_2;
   matrix[N, 2] X_mu;  // centred, so an intercept is that at the columns' means
   array[N] int y;
+  vector[6] x_centre;
+  matrix[6, 6] x_root;
 }
 parameters {
-  vector[2] x_sd_1;
-  vector[1] x_cor_1_1;
-  vector[1] x_sd_2;
   vector[6] z_1_1;
   vector[6] z_1_2;
   vector[4] z_2_1;
-  vector[2] x_theta;
+  vector[6] x;
 }
 transformed parameters {
+  vector[6] standard = x_centre + x_root * x;
   real log_weight = 0;
   // the covariance of grouping factor 1
-  real t_sd_1_1 = warp_sd_1_1[1] + warp_sd_1_1[2] * x_sd_1[1] - warp_sd_1_1[3] / 1.5 * log1p_exp(1.5 * (warp_sd_1_1[4] - x_sd_1[1]));
-  log_weight += log(warp_sd_1_1[2] + warp_sd_1_1[3] * inv_logit(1.5 * (warp_sd_1_1[4] - x_sd_1[1])));
-  log_weight += t_sd_1_1;
-  real sd_1_1 = exp(t_sd_1_1);
-  real t_sd_1_2 = warp_sd_1_2[1] + warp_sd_1_2[2] * x_sd_1[2] - warp_sd_1_2[3] / 1.5 * log1p_exp(1.5 * (warp_sd_1_2[4] - x_sd_1[2]));
-  log_weight += log(warp_sd_1_2[2] + warp_sd_1_2[3] * inv_logit(1.5 * (warp_sd_1_2[4] - x_sd_1[2])));
-  log_weight += t_sd_1_2;
-  real sd_1_2 = exp(t_sd_1_2);
+  vector[2] t_sd_1 = warp_sd_1_shift + warp_sd_1_slope .* standard[1:2] - (warp_sd_1_bend / 1.5) .* log1p_exp(1.5 * (warp_sd_1_knee - standard[1:2]));
+  log_weight += sum(log(warp_sd_1_slope + warp_sd_1_bend .* inv_logit(1.5 * (warp_sd_1_knee - standard[1:2]))));
+  log_weight += t_sd_1[1];
+  real sd_1_1 = exp(t_sd_1[1]);
+  log_weight += t_sd_1[2];
+  real sd_1_2 = exp(t_sd_1[2]);
   vector[2] sd_1 = [sd_1_1, sd_1_2]';
-  vector[1] y_cor_1_1 = centre_cor_1_1 + spread_cor_1_1 .* x_cor_1_1;
-  vector[1] partial_1_1 = tanh(y_cor_1_1);
-  vector[1] rest_1_1 = inv(cosh(y_cor_1_1));
+  vector[1] t_cor_1_1 = warp_cor_1_1_shift + warp_cor_1_1_slope .* standard[3:3] - (warp_cor_1_1_bend / 1.5) .* log1p_exp(1.5 * (warp_cor_1_1_knee - standard[3:3]));
+  log_weight += sum(log(warp_cor_1_1_slope + warp_cor_1_1_bend .* inv_logit(1.5 * (warp_cor_1_1_knee - standard[3:3]))));
+  vector[1] partial_1_1 = tanh(t_cor_1_1);
+  vector[1] rest_1_1 = inv(cosh(t_cor_1_1));
   log_weight += 2 * dot_product(prior_cor_1_1, log(rest_1_1));
   real l_1_1_2_1 = partial_1_1[1];
   real l_1_1_2_2 = rest_1_1[1];
@@ -71,10 +75,10 @@ transformed parameters {
   real Q_1_2_2 = v_1_1_2_2 * v_1_1_2_2;
   real Q_1_1_2 = v_1_1_2_1 * v_1_1_2_2;
   // the covariance of grouping factor 2
-  real t_sd_2_1 = warp_sd_2_1[1] + warp_sd_2_1[2] * x_sd_2[1] - warp_sd_2_1[3] / 1.5 * log1p_exp(1.5 * (warp_sd_2_1[4] - x_sd_2[1]));
-  log_weight += log(warp_sd_2_1[2] + warp_sd_2_1[3] * inv_logit(1.5 * (warp_sd_2_1[4] - x_sd_2[1])));
-  log_weight += t_sd_2_1;
-  real sd_2_1 = exp(t_sd_2_1);
+  vector[1] t_sd_2 = warp_sd_2_shift + warp_sd_2_slope .* standard[4:4] - (warp_sd_2_bend / 1.5) .* log1p_exp(1.5 * (warp_sd_2_knee - standard[4:4]));
+  log_weight += sum(log(warp_sd_2_slope + warp_sd_2_bend .* inv_logit(1.5 * (warp_sd_2_knee - standard[4:4]))));
+  log_weight += t_sd_2[1];
+  real sd_2_1 = exp(t_sd_2[1]);
   vector[1] sd_2 = [sd_2_1]';
   real Q_2_1_1 = inv_square(sd_2_1);
   // group effects, whitened
@@ -89,20 +93,13 @@ transformed parameters {
     vector[J_1] s_1_2 = (s0_1_2 - (C_1_1_1_2 .* s_1_1)) .* E_1_2;
     vector[J_1] A1_1_1 = (A10_1_1) .* E_1_1;
     vector[J_1] A1_1_2 = (A10_1_2 - (C_1_1_1_2 .* A1_1_1)) .* E_1_2;
-    vector[J_1] A2_1_1 = (A20_1_1) .* E_1_1;
-    vector[J_1] A2_1_2 = (A20_1_2 - (C_1_1_1_2 .* A2_1_1)) .* E_1_2;
     real R_1_1 = sqrt(1 - (dot_self(A1_1_1) + dot_self(A1_1_2)));
     real hs_1 = (dot_product(A1_1_1, s_1_1) + dot_product(A1_1_2, s_1_2)) / R_1_1;
     real hz_1 = (dot_product(A1_1_1, z_1_1) + dot_product(A1_1_2, z_1_2)) / (R_1_1 + 1);
-    real R_2_1 = (- (dot_product(A2_1_1, A1_1_1) + dot_product(A2_1_2, A1_1_2))) / R_1_1;
-    real R_2_2 = sqrt(1 - (dot_self(A2_1_1) + dot_self(A2_1_2)) - R_2_1 * R_2_1);
-    real hs_2 = (dot_product(A2_1_1, s_1_1) + dot_product(A2_1_2, s_1_2) - R_2_1 * hs_1) / R_2_2;
-    real hz_2 = (dot_product(A2_1_1, z_1_1) + dot_product(A2_1_2, z_1_2) - R_2_1 * hz_1) / (R_2_2 + 1);
-    real h_2 = (hs_2 + hz_2) / R_2_2;
-    real h_1 = (hs_1 + hz_1 - R_2_1 * h_2) / R_1_1;
-    log_weight -= log(R_1_1) + log(R_2_2);
-    r_1_2 = (z_1_2 + s_1_2 + h_1 * A1_1_2 + h_2 * A2_1_2) .* E_1_2;
-    r_1_1 = (z_1_1 + s_1_1 + h_1 * A1_1_1 + h_2 * A2_1_1 - C_1_1_1_2 .* r_1_2) .* E_1_1;
+    real h_1 = (hs_1 + hz_1) / R_1_1;
+    log_weight -= log(R_1_1);
+    r_1_2 = (z_1_2 + s_1_2 + h_1 * A1_1_2) .* E_1_2;
+    r_1_1 = (z_1_1 + s_1_1 + h_1 * A1_1_1 - C_1_1_1_2 .* r_1_2) .* E_1_1;
     log_weight -= 0.5 * Q_1_1_1 * dot_self(r_1_1);
     log_weight -= 0.5 * Q_1_2_2 * dot_self(r_1_2);
     log_weight -= Q_1_1_2 * dot_product(r_1_1, r_1_2);
@@ -125,7 +122,7 @@ transformed parameters {
     log_weight -= J_2 * (sum(log(sd_2)));
   }
   // the population parameters
-  vector[2] theta = theta0 + B * x_theta - sweep_1_1 * r_1_1 - sweep_1_2 * r_1_2 - sweep_2_1 * r_2_1;
+  vector[2] theta = theta0 + B * standard[5:6] - sweep_1_1 * r_1_1 - sweep_1_2 * r_1_2 - sweep_2_1 * r_2_1;
   vector[2] b_mu = theta[1:2];
 }
 model {

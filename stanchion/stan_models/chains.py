@@ -1,0 +1,68 @@
+"""The chains of one fit, which keep their places and what they have learnt from one run to the next."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from stanchion.errors import SamplingError
+from stanchion.stan_models.engines.base import Engine, Run, Sample
+from stanchion.stan_models.source import Point, Program
+from stanchion.stan_models.target import Target
+from stanchion.stan_models.warmup import Position, last_position, pooled_step_size, rewhitened, rounds
+
+
+class Chains:
+    def __init__(self, target: Target, build: Callable[[Program], Engine], count: int, seed: int, cores: int) -> None:
+        self.method, self._build, self._cores = target.method, build, cores
+        self.engine = build(target.program)
+        self._position = Position(target.program, _find_starts(target, self.engine, count, seed))
+
+    def run(self, run: Run, progress: Callable[[float], None]) -> tuple[Sample, int]:
+        """The draws, and the length of their warm-up."""
+        if run.adapt_metric:
+            return self._sample(run, progress), run.warmup
+        plan, done = rounds(run), 0
+        total = sum(short.warmup + short.draws for short in plan) + run.draws * run.thin
+        for short in plan:
+            sample = self._sample(short, lambda share: None)
+            done += short.warmup + short.draws
+            progress(done / total)
+            self._position = last_position(self._position.program, sample)
+            if short is plan[-1] or not (self._rewhiten(sample) or run.warmup):
+                break
+        main = replace(run, warmup=0, step_size=pooled_step_size(sample))
+        return self._sample(main, lambda share: progress(share + (1 - share) * done / total)), done
+
+    def learn(self, sample: Sample) -> None:
+        """Go on from the end of a run, in coordinates that suit its draws."""
+        if self.method != "plain":
+            self._position = last_position(self._position.program, sample)
+            self._rewhiten(sample)
+
+    def _rewhiten(self, sample: Sample) -> bool:
+        if better := rewhitened(self._position, sample):
+            self._position, self.engine = better, self._build(better.program)
+        return better is not None
+
+    def _sample(self, run: Run, progress: Callable[[float], None]) -> Sample:
+        return self.engine.sample(run, self._position.starts, self._cores, progress)
+
+
+def _find_starts(target: Target, engine: Engine, chains: int, seed: int) -> list[Point]:
+    """Where a start is impossible, as with an ndt above some response, it is drawn again nearer the centre."""
+    rng, starts = np.random.default_rng(seed), []
+    for _ in range(chains):
+        for scatter in (*0.5 ** np.arange(8), 0.0):
+            point = target.start(rng, scatter)
+            log_density, gradient = engine.log_density(point)
+            if np.isfinite(log_density) and np.isfinite(gradient).all():
+                starts.append(point)
+                break
+        else:
+            raise SamplingError(
+                "No parameter values were found at which every row is possible. Check any bounds and constants in the "
+                "priors, and that a formula with no intercept can keep each parameter within its range.",
+                code="no_starting_point",
+            )
+    return starts
