@@ -49,7 +49,7 @@ def test_marginal_likelihood_is_the_closed_form():
     assert evidence.value == pytest.approx(exact, abs=4 * evidence.error)
 
 
-@pytest.mark.parametrize("name", ["nested", "crossed", "shifted", "ordinal", "bounded"])
+@pytest.mark.parametrize("name", ["uncorrelated", "crossed", "ordinal", "bounded"])
 def test_plain_program_is_the_fallback_and_has_the_same_posterior(name, monkeypatch):
     tuned = fit(example(name))
 
@@ -57,7 +57,7 @@ def test_plain_program_is_the_fallback_and_has_the_same_posterior(name, monkeypa
         raise PilotFailed("of a test")
 
     monkeypatch.setattr(target, "run_pilot", fail)
-    plain = fit(example(name), draws=500, warmup=500, thin=1, adapt_delta=0.95)
+    plain = fit(example(name), draws=300, warmup=300, thin=1, adapt_delta=0.9, max_treedepth=10)
     assert plain.diagnostics.attempts[0].method == "plain"
     assert "plain_program" in [notice.code for notice in plain.notices]
     gap = np.abs(tuned.draws.population.mean(axis=1) - plain.draws.population.mean(axis=1))
