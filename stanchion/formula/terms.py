@@ -19,6 +19,7 @@ class Terms:
     terms: tuple[Term, ...]  # main effects first, then pairs, and so on
     offsets: tuple[Node, ...] = ()
     groups: tuple["GroupTerm", ...] = ()
+    removed: tuple[Node, ...] = ()  # variables that are named, but left in no term
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ def expand(node: Node, dot: Sequence[str] = ()) -> Terms:
         elif isinstance(special, Binary):
             groups += _group_terms(special)
             _check_count(sum(len(group.effects.terms) + 1 for group in groups))
-    return Terms(algebra.intercept, tuple(terms), tuple(offsets), tuple(groups))
+    kept = frozenset[int]().union(*sets)
+    removed = tuple(v for position, v in enumerate(variables) if position not in kept and not isinstance(v, Binary))
+    return Terms(algebra.intercept, tuple(terms), tuple(offsets), tuple(groups), removed)
 
 
 def _is_offset(node: Node) -> bool:

@@ -35,7 +35,10 @@ class Labels:
     def aligned(self, known: Sequence[str]) -> "Labels":
         """With the known levels first, and after them any others."""
         found = match(self.levels, known, self.type)
-        return self.renamed([known[k] if k >= 0 else own for own, k in zip(self.levels, found, strict=True)], known)
+        unseen = [own for own, k in zip(self.levels, found, strict=True) if k < 0]
+        positions = np.array(found, dtype=int)
+        positions[positions < 0] = len(known) + np.arange(len(unseen))
+        return Labels((*known, *unseen), positions[self.codes], self.type)
 
     def sorted(self) -> "Labels":
         """Numbers as numbers; text alphabetically, with case and accents only to settle ties."""
@@ -52,7 +55,7 @@ class Labels:
 
 def match(labels: Sequence[str], known: Sequence[str], type_: ColumnType) -> list[int]:
     """The position among the known labels of each label, or else of the only one that means the same, or -1."""
-    exact = {label: position for position, label in enumerate(known)}
+    exact = dict(zip(known, range(len(known)), strict=True))
     if type_ == "text" or all(label in exact for label in labels):
         return [exact.get(label, -1) for label in labels]
     by_meaning: dict[Hashable, int] = {None: -1}

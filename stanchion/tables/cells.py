@@ -16,32 +16,34 @@ def from_written(grid: pl.DataFrame, names: list[str], options: ReadOptions, usu
     cells = dict(zip(names, (series.alias("") for series in grid), strict=True))
     # Most columns are plain numbers, and all of those are found in one pass.
     numbers = grid.select(pl.all().cast(pl.Float64, strict=False).fill_nan(None))
-    is_plain = {name: own.null_count() == cells[name].null_count() for name, own in zip(names, numbers, strict=True)}
-    values = {name: _without_gap_words(own) for name, own in cells.items() if not is_plain[name]}
-    values = {name: own for name, own in values.items() if own.null_count() < len(own)}
-    marked = {name: readings(own) for name, own in values.items()}
     typed: dict[str, pl.Series | None] = {}
-    if options.decimal == "," or usual != "." or any("," in own for own in marked.values()):
-        values |= {name: own for name, own in cells.items() if is_plain[name] and own.null_count() < len(own)}
-        marked |= {name: readings(own) for name, own in values.items() if is_plain[name]}
-    else:
-        unusual = grid.select(pl.all().str.contains(UNUSUAL).any()).row(0)
-        for name, own, odd in zip(names, numbers, unusual, strict=True):
-            if is_plain[name]:
-                typed[name] = plain_numbers(cells[name]) if odd else own
-    plain = settle(marked, values, options.decimal, usual)
-    for name, own in values.items():
+    for name, own, unusual in zip(names, numbers, _contain(grid, UNUSUAL), strict=True):
+        if own.null_count() == cells[name].null_count():
+            typed[name] = plain_numbers(cells[name]) if unusual else own
+    rest = {name: _without_gap_words(own) for name, own in cells.items() if name not in typed}
+    rest = {name: own for name, own in rest.items() if own.null_count() < len(own)}
+    marked = {name: readings(own) for name, own in rest.items()}
+    if options.decimal == "," or usual != "." or any(marked.values()):  # a point may then mean something else
+        for name, has_point in zip(names, _contain(grid, r"\."), strict=True):
+            if has_point and name in typed:
+                rest[name], marked[name] = cells[name], readings(cells[name])
+    plain = settle(marked, rest, options.decimal, usual)
+    for name, own in rest.items():
         typed[name] = plain_numbers(plain[name]) if name in plain else _other_type(own, options)
     return {name: own if (found := typed.get(name)) is None else found for name, own in cells.items()}
 
 
+def _contain(grid: pl.DataFrame, pattern: str) -> tuple[bool, ...]:
+    return grid.select(pl.all().str.contains(pattern).any()).row(0)
+
+
 def _without_gap_words(cells: pl.Series) -> pl.Series:
-    return cells.set(cells.str.to_lowercase().is_in(NUMBER_GAPS).fill_null(False), None)
+    return pl.select(pl.when(~pl.lit(cells).str.to_lowercase().is_in(NUMBER_GAPS)).then(cells)).to_series()
 
 
 def _other_type(cells: pl.Series, options: ReadOptions) -> pl.Series | None:
-    if (first := cells.drop_nulls()[0].lower()) not in TRUTH:
-        return plain_numbers(cells) if "inf" in first else read_dates(cells, options.date_order)
+    if cells.drop_nulls()[0].lower() not in TRUTH:
+        return read_dates(cells, options.date_order)
     lower = cells.str.to_lowercase()
     words = set(lower.drop_nulls().unique())
     # R writes T and F, but F alone is as likely to be a sex, and t and f a pair of conditions.

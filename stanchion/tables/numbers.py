@@ -10,8 +10,9 @@ from stanchion.tables.spellings import LEADING_ZERO
 from stanchion.wording import quote
 
 _SPACES = "' \u00a0\u2019\u202f"
+_INFINITY = r"^[-+]?(?i:inf|infinity)$"
 _OTHER_MARK = {".": ",", ",": "."}
-_MARKED = re.compile(rf"[-+\u2212]?[0-9.,][0-9.,eE+\-\u2212{_SPACES}]*")
+_MARKED = re.compile(rf"[-+\u2212]?(?:[0-9.,][0-9.,eE+\-\u2212{_SPACES}]*|(?i:inf|infinity))")
 EITHER_WAY = r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}"  # 1.234 is also a thousand and more
 
 # Only these can differ as labels yet agree as numbers. Whole numbers of 16 digits are past a float's precision.
@@ -37,7 +38,7 @@ def readings(cells: pl.Series) -> dict[str, pl.Series]:
     cells, found = cells.str.replace_all("\u2212", "-"), {}
     for mark, other in _OTHER_MARK.items():
         grouped = rf"[1-9][0-9]{{0,2}}(?:[{other}{_SPACES}][0-9]{{3}})+"
-        number = rf"^[-+]?(?:(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?$|^-?[iI]nf$"
+        number = rf"^[-+]?(?:(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?$|{_INFINITY}"
         if cells.str.contains(number).all():
             found[mark] = cells.str.replace_all(f"[{other}{_SPACES}]", "").str.replace(",", ".", literal=True)
     return found

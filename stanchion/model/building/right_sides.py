@@ -8,6 +8,7 @@ from stanchion.formula.syntax import Name, Node
 from stanchion.formula.terms import Terms, expand
 from stanchion.model.building.families import find_link
 from stanchion.model.building.left_side import LeftSide
+from stanchion.model.building.sources import columns_in
 from stanchion.model.families.base import Family
 from stanchion.model.frame import names_in
 from stanchion.model.links import Link
@@ -34,14 +35,17 @@ class RightSide:
 def read_right_side(node: Node, left: LeftSide, table: Table) -> RightSide:
     on_the_left = {name.name for side in (left.response, *left.additions.values()) for name in names_in(side)}
     terms = expand(node, [name for name in table.names if name not in on_the_left])
+    for own in (terms, *(group.effects for group in terms.groups)):
+        for variable in own.removed:
+            columns_in(variable, table)  # or a misspelt term would stay in the model unnoticed
     centred = terms.intercept
     if "Intercept" not in table or (table["Intercept"].numbers == 1).all():
         groups = tuple(replace(group, effects=_with_named_intercept(group.effects)) for group in terms.groups)
         terms = replace(_with_named_intercept(terms), groups=groups)
     side = RightSide(node, terms, centred)
-    own = {name.name for name in names_in(left.response)}
+    response = {name.name for name in names_in(left.response)}
     for _, variable in side.uses():
-        if variable == left.response or (len(own) == 1 and own == {name.name for name in names_in(variable)}):
+        if variable == left.response or (len(response) == 1 and response == {name.name for name in names_in(variable)}):
             raise variable.place.error(f"The response {quote(left.response.label)} cannot also predict itself.")
     return side
 

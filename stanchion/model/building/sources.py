@@ -9,6 +9,7 @@ from stanchion.arrays import Indices
 from stanchion.errors import DataError
 from stanchion.formula.arithmetic import CONSTANTS
 from stanchion.formula.syntax import Name, Node, backticked
+from stanchion.model.families import FAMILIES
 from stanchion.model.frame import names_in
 from stanchion.model.labels import match
 from stanchion.model.recipe import Role, Source
@@ -17,17 +18,17 @@ from stanchion.schemas.model import FactorRequest
 from stanchion.tables.table import Column, Table, label_of
 from stanchion.wording import count, join, listing, name_rows, nearest, quote, suggest
 
+_PARAMETERS = {parameter.name for family in FAMILIES.values() for parameter in getattr(family, "parameters", ())}
+
 
 def find_sources(
     table: Table, uses: Iterable[tuple[Role, Node]], factors: Mapping[str, FactorRequest], notices: list[Notice]
 ) -> list[Source]:
     roles: dict[str, dict[Role, None]] = {}
     for role, node in uses:
-        names = [name for name in names_in(node) if name.name in table or name.name not in CONSTANTS]
+        names = columns_in(node, table)
         for name in names:
-            if name.name not in table:
-                raise _unknown_column(name, table)
-            roles.setdefault(name.name, {})[role] = None
+            roles.setdefault(name, {})[role] = None
         if not names and role in ("response", "predictor", "group"):
             raise node.place.error(f"{quote(node)} names no column of the data.")
     merges = {name: _merge(table[name], factor, notices) for name, factor in factors.items()}
@@ -35,6 +36,14 @@ def find_sources(
         Source(name=name, type=table[name].type, roles=tuple(own), merge=merges.get(name, ()))
         for name, own in roles.items()
     ]
+
+
+def columns_in(node: Node, table: Table) -> list[str]:
+    """A name that is neither a column nor a constant, such as `pi`, is an error."""
+    for name in names_in(node):
+        if name.name not in table and name.name not in CONSTANTS:
+            raise _unknown_column(name, table)
+    return [name.name for name in names_in(node) if name.name in table]
 
 
 def complete_rows(table: Table, names: Sequence[str], notices: list[Notice]) -> Indices:
@@ -59,11 +68,16 @@ def complete_rows(table: Table, names: Sequence[str], notices: list[Notice]) -> 
 
 def _unknown_column(name: Name, table: Table) -> Exception:
     hint = suggest(name.name, table.names, "columns")
+    text, start = name.place.text, name.place.position
     unquoted = (
-        own for own in table.names if backticked(own) != own and name.place.text.startswith(own, name.place.position)
+        own
+        for own in table.names
+        if backticked(own) != own and 0 <= text.find(own, max(start - len(own) + 1, 0)) <= start
     )
     if (meant := next(unquoted, None)) is not None:
         hint = f"Put the name {quote(meant)} in backticks."
+    elif name.name in _PARAMETERS and not name.place.text[: name.place.position].strip():
+        hint = f'The first formula is the response\'s, and a parameter\'s follows it: ["y ~ x", "{name.name} ~ x"].'
     elif name.name.lower() == "intercept":
         hint = "The intercept is implied. To give it an ordinary prior, write `y ~ 0 + Intercept + x`."
     return name.place.error(

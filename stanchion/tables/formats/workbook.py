@@ -42,12 +42,17 @@ def _check_extent(xml: bytes, limits: TableLimits) -> None:
 
 def read_workbook(data: bytes, options: ReadOptions, limits: TableLimits) -> dict[str, pl.Series]:
     with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-        sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet))
+        sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet), load_merged_cells=True)
         limits.check_shape(sheet.height - 1, sheet.width)
         rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+        merged = sheet.merged_cell_ranges
     header = options.header_row - 1 if options.header_row else find_header(rows[:SAMPLE_ROWS])
     if header >= len(rows):
         raise DataError(f"The sheet has no row {options.header_row}.", code="unreadable_file")
+    for (top, column), (bottom, _) in merged:  # a label that is merged down several rows is that of each
+        if header < top < len(rows) and column < len(rows[top]) and (label := rows[top][column]):
+            for row in range(top + 1, min(bottom + 1, len(rows))):
+                rows[row][column] = label
     names = {f"c{k}": pl.String for k in range(len(rows[header]))}
     return from_grid(rows[header], pl.DataFrame(rows[header + 1 :], names, orient="row"), options, ".")
 
@@ -62,7 +67,8 @@ def _sheet_name(book: CalamineWorkbook, asked: str | None) -> str:
     visible = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
     names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == visible] or book.sheet_names
     if len(names) > 1:
-        sizes = {name: min((sheet := book.get_sheet_by_name(name)).height, sheet.width, 2) for name in names}
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sizes = {sheet.name: min(sheet.height, sheet.width, 2) for sheet in sheets}
         names = [name for name, size in sizes.items() if size == max(sizes.values())]
     if len(names) > 1:
         detail = f"The workbook has tables on the sheets {listing(names)}. Name one in the option `sheet`."
