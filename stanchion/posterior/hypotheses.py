@@ -11,6 +11,7 @@ from stanchion.formula.parse import parse_expression
 from stanchion.formula.syntax import Binary, Name, Node, unbracketed
 from stanchion.model.draws import Draws
 from stanchion.model.names import find_name
+from stanchion.posterior.limits import require_returnable
 from stanchion.posterior.rows import Answer, posterior_rows
 from stanchion.schemas.common import Notice
 from stanchion.schemas.hypotheses import HypothesesRequest
@@ -32,11 +33,10 @@ class Parameters:
         names = self.draws.model.parameter_names
         if node.name in CONSTANTS and node.name not in names:
             return None
-        name = node.name if node.name in names or node.name in self._effects else None
-        name = name or find_name(node.name, [*names, *self._effects]) or find_name(f"b_{node.name}", names)
-        if name is None:
-            near = list(self._effects) if node.name.startswith("r_") and self._effects else names
-            message = f"There is no parameter {quote(node.name)}. {suggest(node.name, near[:2000], 'parameters')}"
+        known = self._effects if node.name.startswith("r_") and self._effects else names
+        if (name := find_name(node.name, known) or find_name(f"b_{node.name}", names)) is None:
+            hint = suggest(node.name, list(known)[:2000], "parameters")
+            message = f"There is no parameter {quote(node.name)}. {hint}"
             raise node.place.error(message, code="unknown_parameter", parameter=node.name)
         if name in names:
             return self.draws.population[names.index(name), :]
@@ -55,6 +55,7 @@ class Parameters:
 
 @np.errstate(all="ignore")
 def hypothesis_rows(draws: Draws, request: HypothesesRequest) -> Answer:
+    require_returnable(len(request.expressions), len(request.probs), min(request.draws or 0, draws.count))
     parameters, notices = Parameters(draws), []
 
     def value(node: Node) -> Array:

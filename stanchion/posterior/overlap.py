@@ -9,7 +9,7 @@ from stanchion.arrays import Array, Indices, Mask
 from stanchion.errors import InvalidInput
 from stanchion.model.draws import Draws
 from stanchion.model.families.base import Family, Values
-from stanchion.model.likelihood import expected, log_likelihood
+from stanchion.model.likelihood import expected, in_range, log_likelihood
 from stanchion.model.response import Censoring, Response
 from stanchion.model.spec import Model
 from stanchion.posterior.blocks import thinned, upright
@@ -122,16 +122,18 @@ def _bins(grid: Predictions, row: int, edges: Array) -> Array:
     design, values, spread = grid.parameters(slice(row, row + 1))
     response = upright(design.response)
 
+    lower = -np.inf if response.lb is None else response.lb
     y = np.minimum(edges[:, None], np.inf if response.ub is None else response.ub)
     at_most = replace(response, y=y, censoring=np.full(y.shape, float(Censoring.LEFT)))
 
-    def probabilities(at: Values) -> Array:
+    def distribution(at: Values) -> Array:
         if family.kind == "number":
-            below = np.exp(log_likelihood(family, at_most, at))
-            return np.diff(
-                np.where(y >= (-np.inf if response.lb is None else response.lb), below, 0).T, prepend=0, append=1
-            )
-        mean: Array = expected(family, response, at)[0]
-        return np.stack([1 - mean, mean], axis=-1) if family.kind == "binary" else mean
+            below = np.where(y >= lower, np.exp(log_likelihood(family, at_most, at)), 0)
+        elif family.kind == "binary":
+            below = 1 - expected(family, response, at)
+        else:
+            below = expected(family, response, at)[:, 0, :, :-1].cumsum(axis=2).swapaxes(1, 2)
+        # 1 is added so that an average over groups is refined by its absolute error, and not by that of a far tail.
+        return np.where(in_range(family, at), 1 + below, np.nan)
 
-    return spread.average(probabilities, values)
+    return np.diff(spread.average(distribution, values).T, prepend=1, append=2)

@@ -1,6 +1,6 @@
 """Rows in groups that the fit has not seen: one new group, or the average over all that there could be."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
@@ -8,15 +8,16 @@ from itertools import product
 import numpy as np
 from scipy import special, stats
 
-from stanchion.arrays import Array
+from stanchion.arrays import Array, Indices
 from stanchion.model.design import Design, GroupDesign
 from stanchion.model.draws import Draws
 from stanchion.model.families.base import Values
+from stanchion.posterior.blocks import blocks
 from stanchion.posterior.covariance import root
 from stanchion.posterior.streams import stream
 
 MOST_NODES = 1024
-TOLERANCE = 1e-4
+TOLERANCE = 1e-3  # between two rules, of which the finer is kept
 
 
 def with_new_levels(draws: Draws, design: Design, seed: int) -> tuple[Draws, Design]:
@@ -57,27 +58,40 @@ class Spread:
         return self._moved(values, np.einsum("pq...,q...->p...", self.L, rng.standard_normal(self.L.shape[1:])))
 
     def average(self, function: Callable[[Values], Array], values: Values) -> Array:
-        """By the coarsest rule that a finer one confirms, in the draws where groups differ most."""
-        if not self.dpars:
-            return function(values)
-        widest = np.argsort((self.L**2).sum(axis=(0, 1, 2)))[-32:]
-        sample = Spread(self.dpars, self.L[..., widest])
-        at = replace(values, linear={name: value[:, widest] for name, value in values.linear.items()})
-        rules = _rules(len(self.dpars))
-        chosen, estimate = rules[0], sample._by_rule(function, at, *rules[0])
-        for rule in rules[1:]:
-            finer = sample._by_rule(function, at, *rule)
-            if np.allclose(estimate, finer, rtol=TOLERANCE, atol=0, equal_nan=True):
-                break
-            chosen, estimate = rule, finer
-        return self._by_rule(function, values, *chosen)
+        """Of a function from values of shape (nodes, rows, draws) to (nodes, ..., draws), where that is not NaN.
 
-    def _by_rule(self, function: Callable[[Values], Array], values: Values, nodes: Array, weights: Array) -> Array:
-        terms: Iterator[Array] = (
-            weight * function(self._moved(values, np.einsum("pq...,q->p...", self.L, node)))
-            for node, weight in zip(nodes, weights, strict=True)
-        )
-        return sum(terms, next(terms))
+        Each rule is tried on the draws that the last left in doubt, and on all in which groups differ more than those.
+        """
+        if not self.dpars:
+            return function(replace(values, linear={name: value[None] for name, value in values.linear.items()}))[
+                0, ...
+            ]
+        widths, (first, *finer) = (self.L**2).sum(axis=(0, 1, 2)), _rules(len(self.dpars))
+        active = np.arange(len(widths))
+        result = self._by_rule(function, values, active, *first)
+        for rule in finer:
+            estimate = self._by_rule(function, values, active, *rule)
+            moved = ~np.isclose(estimate, result[..., active], rtol=TOLERANCE, atol=1e-12, equal_nan=True)
+            result[..., active] = estimate
+            if not moved.any():
+                break
+            doubtful = moved.reshape(-1, len(active)).any(axis=0)
+            active = active[widths[active] >= widths[active[doubtful]].min()]
+        return result
+
+    @np.errstate(all="ignore")
+    def _by_rule(
+        self, function: Callable[[Values], Array], values: Values, which: Indices, nodes: Array, weights: Array
+    ) -> Array:
+        L = self.L[..., which]
+        values = replace(values, linear={name: value[None, :, which] for name, value in values.linear.items()})
+        total = lost = np.zeros(())
+        for some in blocks(len(nodes), L[0, 0].size):
+            terms = function(self._moved(values, np.einsum("pqns,kq->pkns", L, nodes[some])))
+            if (undefined := np.isnan(terms)).any():
+                terms, lost = np.where(undefined, 0, terms), lost + np.tensordot(weights[some], undefined, 1)
+            total = total + np.tensordot(weights[some], terms, 1)
+        return np.where(lost < 1 - 1e-9, total / (1 - lost), np.nan)
 
     def _moved(self, values: Values, shifts: Array) -> Values:
         moved = {dpar: values.linear[dpar] + shift for dpar, shift in zip(self.dpars, shifts, strict=True)}
@@ -94,7 +108,7 @@ def _rules(dimensions: int) -> list[tuple[Array, Array]]:
             (np.vstack([nodes, -nodes]), np.full(MOST_NODES, 1 / MOST_NODES)),
         ]
     rules = []
-    for size in (1, 3, 6, 10, 16, 32, 64, 128):
+    for size in (1, 3, 5, 10, 18, 32, 64, 128):
         if size**dimensions <= MOST_NODES:
             nodes, weights = special.roots_hermitenorm(size)
             grid = np.array(list(product(range(size), repeat=dimensions)))

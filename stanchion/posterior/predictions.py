@@ -117,7 +117,7 @@ class Predictions:
     averaged: Mapping[str, GroupDesign]
     seed: int
     rng: np.random.Generator
-    out_of_range: int = field(default=0, init=False)
+    out_of_range: float = field(default=0, init=False)  # in an average over groups, a draw counts by their share
 
     @staticmethod
     def of_table(
@@ -168,18 +168,25 @@ class Predictions:
         model, quantity = self.draws.model, self.quantity
         design, values, spread = self.parameters(rows)
         response = upright(design.response)
+
+        def outside(at: Values) -> Array:
+            return np.broadcast_to(~in_range(model.family, at), at.shape)
+
+        def mean(at: Values) -> Array:
+            result = at[quantity.dpar] if quantity.dpar else expected(model.family, response, at)
+            return result.swapaxes(-1, -2) if quantity.categories else result[..., None, :]
+
+        can_escape = any(model.family.parameter(name).can_escape(link) for name, link in values.links.items())
         if quantity.kind == "linear":
-            result = np.stack([values.linear[dpar] for dpar in quantity.dpars], axis=-1)
+            result = np.stack([values.linear[dpar] for dpar in quantity.dpars], axis=1)
         elif quantity.kind == "response":
-            values = spread.draw(values, self.rng)
-            result = as_numbers(model, simulate(model.family, response, values, self.rng))
-        elif dpar := quantity.dpar:
-            result = spread.average(lambda at: at[dpar], values)
+            result = as_numbers(model, simulate(model.family, response, spread.draw(values, self.rng), self.rng))[
+                :, None
+            ]
+            self.out_of_range += float(np.isnan(result).sum())
         else:
-            result = spread.average(lambda at: expected(model.family, response, at), values)
-        if quantity.kind != "linear":
-            self.out_of_range += int(np.sum(~in_range(model.family, values)))
-        result = result[:, None] if result.ndim == 2 else result.swapaxes(1, 2)
+            result = spread.average(mean, values)
+            self.out_of_range += float(spread.average(outside, values).sum()) if can_escape else 0
         return np.broadcast_to(result, (design.rows, *result.shape[1:]))
 
     def each(self) -> Iterator[Array]:
@@ -201,11 +208,11 @@ class Predictions:
     def notices(self) -> list[Notice]:
         quantity = self.quantity
         scale = scale_notices(quantity.model) if quantity.is_of_response and not quantity.categories else []
-        if not self.out_of_range:
+        if not (outside := round(self.out_of_range)):
             return scale
-        fate = "give no response and are left out" if quantity.kind == "response" else "are kept as they are"
+        fate = "are left out" if quantity.kind == "response" else "are kept wherever they give a number"
         message = (
-            f"In {count(self.out_of_range, 'draw')} of {self.design.rows * self.draws.count:,} over all rows, a "
+            f"In {count(outside, 'draw')} of {self.design.rows * self.draws.count:,} over all rows, a "
             f"parameter is outside the range that the {self.draws.model.family_name} family allows. They {fate}. A "
             "log or logit link cannot leave the range."
         )

@@ -80,40 +80,40 @@ class Repairer:
         progress: Callable[[float], None],
     ) -> Scores:
         """Mend the plain estimates and Pareto k of some units, from draws of a fit to the `fitted` rows."""
-        elpd, k = plain[0].copy(), plain[1]
-        limit = k_limit(draws.count)
-        method = Scores.of(elpd, k, draws.count).method
-        worst_first = np.argsort(-k, kind="stable")
-        high = worst_first[: np.sum(k > limit)].tolist()
+        elpd, k = plain[0].copy(), plain[1].copy()
+        limit, method = k_limit(draws.count), Scores.of(elpd, k, draws.count).method
+        worst_first, high = np.argsort(-k, kind="stable").tolist(), int(np.sum(k > limit))
+        # Where some units fail, others that pass are often just those whose tail the draws happened to miss. Their
+        # errors all have one sign, so they are mended too while that is cheap; and all are if many fail.
+        widespread = fitted.all() and high > len(k) / 4
+        aim = min(DOUBTFUL_K, limit) if widespread else limit
+        doubtful = len(k) if widespread else int(np.sum(k > min(DOUBTFUL_K, limit))) if high else 0
 
         def case(unit: int) -> _Case:
             return _Case(draws, float(fitted[rows_of(unit)[0]]), fitted, rows_of(unit))
 
-        left = {}
-        for done, unit in enumerate(high):
-            progress(0.3 * done / len(high))
-            value, new_k, around = self._integrate(case(unit), limit, INTEGRATION_WORK)
-            if new_k < k[unit]:
-                elpd[unit] = value
+        allowance, around = INTEGRATION_WORK, dict[int, Neighbourhood | None]()
+        for done, unit in enumerate(worst_first[:doubtful]):
+            progress(0.3 * done / doubtful)
+            if done == high:
+                allowance = min(self.work + DOUBTFUL_WORK, allowance)
+            value, new_k, best = self._integrate(case(unit), aim, allowance)
             if new_k <= limit:
                 method[unit] = "integrated"
-            else:
-                left[unit] = around
-
-        # Where some units fail, those that pass narrowly are often the ones whose tail the draws happened to miss.
-        allowance = min(self.work + DOUBTFUL_WORK, INTEGRATION_WORK)
-        for unit in worst_first[len(high) : np.sum(k > DOUBTFUL_K) if high else 0].tolist():
-            value, new_k, _ = self._integrate(case(unit), k[unit], allowance)
-            if new_k < k[unit]:
-                elpd[unit], method[unit] = value, "integrated"
+            if new_k <= limit or new_k < k[unit]:
+                elpd[unit], k[unit] = value, new_k
+            if k[unit] > aim:
+                around[unit] = best
 
         # Refits that cannot make the whole reliable would only keep the user waiting.
-        self.gave_up |= len(left) > self.most_refits - self.refits
-        for done, (unit, around) in enumerate(left.items()):
-            progress(0.3 + 0.7 * done / len(left))
-            if not self.gave_up and (bridged := self._bridge(case(unit), around)) is not None:
+        self.gave_up |= int(np.sum(k > limit)) > self.most_refits - self.refits
+        for done, unit in enumerate(sorted(around, key=lambda unit: -k[unit])):
+            progress(0.3 + 0.7 * done / len(around))
+            if self.gave_up or (k[unit] <= limit and self.refits >= self.most_refits // 4):
+                break
+            if (bridged := self._bridge(case(unit), around[unit])) is not None:
                 elpd[unit], method[unit] = bridged, "bridged"
-        return Scores(elpd, k, method)
+        return Scores(elpd, plain[1], method)
 
     def _integrate(self, case: _Case, enough: float, allowance: int) -> tuple[float, float, Neighbourhood | None]:
         """The estimate with the least k, from as few groupings as bring k down to `enough`."""

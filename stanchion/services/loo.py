@@ -170,7 +170,7 @@ def _validation(
         repaired=repaired,
         refits=refits,
         reliable=reliable,
-        notices=notices,
+        notices=[*fitted.diagnostics.problems, *notices],
     )
     levels = None if groups is None else groups.labels
     return Validation(

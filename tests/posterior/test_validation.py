@@ -41,9 +41,9 @@ def outlier(size):
 
 
 def test_rows_with_a_group_each_are_repaired_without_a_refit():
-    plain, scores, mender, exact = loo(*grouped(1, levels=40))
+    plain, scores, _, exact = loo(*grouped(1, levels=40), most_refits=0)
     assert plain.elpd.sum() - exact.sum() > 5
-    assert mender.refits == 0
+    assert set(scores.method) == {"integrated"}
     np.testing.assert_allclose(scores.elpd, exact, atol=0.3)
     assert scores.elpd.sum() == pytest.approx(exact.sum(), abs=0.5)
 
@@ -52,8 +52,8 @@ def test_nested_effects_are_integrated_together():
     rng = np.random.default_rng(5)
     inner, x = np.arange(24), rng.normal(size=24)
     design = design_of(4 * rng.normal(size=24), x, outer=inner // 2, inner=inner)
-    _, scores, mender, exact = loo(model_of({"outer": 12, "inner": 24}, sd=3, sigma=0.3), design)
-    assert mender.refits == 0
+    _, scores, _, exact = loo(model_of({"outer": 12, "inner": 24}, sd=3, sigma=0.3), design, most_refits=0)
+    assert set(scores.method) == {"integrated"}
     np.testing.assert_allclose(scores.elpd, exact, atol=0.15)
 
 
