@@ -9,6 +9,7 @@ PROGRAMS=$TOOLS/programs
 install_stanchion() {
   once "venv$1" "$(cksum <"$ROOT/pyproject.toml")" install_packages "$1"
   export PATH=$VENV/bin:$PATH
+  python -m compileall -qq "$ROOT/stanchion" || true  # Python may be set not to keep its own bytecode
 }
 
 # What the tests run: CmdStan with its compilers, the servers, and the client that checks docker-compose.yml.

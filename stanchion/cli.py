@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stanchion.errors import StanchionError
+from stanchion.fit_command import fit
 
 if TYPE_CHECKING:
     from stanchion.services.context import Backend
@@ -31,6 +32,9 @@ class _Commands(click.Group):
 @click.version_option(package_name="stanchion")
 def main() -> None:
     """Bayesian multilevel models from brms-style formulas. Settings are STANCHION_* environment variables."""
+
+
+main.add_command(fit)
 
 
 @main.command()
@@ -58,6 +62,15 @@ def migrate() -> None:
     """Create the database's tables, or bring them up to date."""
     with _backend():
         click.echo("The database is up to date.")
+
+
+@main.command()
+def ready() -> None:
+    """Exit with 0 if the database, the broker and the storage all work."""
+    from stanchion.services.health import check_ready
+
+    with _node(with_worker=False) as node:
+        check_ready(node.backend, node.check_broker)
 
 
 @main.group()

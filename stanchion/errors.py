@@ -27,6 +27,9 @@ class StanchionError(Exception):
         self.code = code or self.code
         self.fields = fields
 
+    def as_failure(self) -> dict[str, object]:
+        return {**self.fields, "code": self.code, "category": type(self).code, "detail": self.detail}
+
 
 class InvalidInput(StanchionError):
     code = "invalid_input"

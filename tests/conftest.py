@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
@@ -86,3 +87,19 @@ def case(shared, upload, fit):
         return fit({**found["request"], "dataset": upload(shared / "data" / found["data"]), "name": name, **changes})
 
     return case
+
+
+@pytest.fixture
+def start(tmp_path):
+    """start(worker=False, **settings) -> a service of the test's own, and a client of it."""
+    from stanchion.api.server import running
+    from stanchion.settings import Settings
+
+    with ExitStack() as stack:
+
+        def start(worker=False, **settings):
+            settings = Settings(**{"home": tmp_path / "home", "shutdown_seconds": 0, **settings})
+            service = stack.enter_context(running(settings, worker=worker))
+            return service, stack.enter_context(httpx.Client(base_url=service.url, timeout=300))
+
+        yield start

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from stanchion import errors
 from stanchion.errors import StanchionError
 from stanchion.schemas.jobs import Problem
-from stanchion.wording import quote
+from stanchion.wording import nearest, quote
 
 MEDIA_TYPE = "application/problem+json"
 _STATUSES: dict[type[StanchionError], tuple[int, dict[str, str]]] = {
@@ -35,7 +35,7 @@ def problem(status: int, fields: Mapping[str, Any], headers: Mapping[str, str] |
 
 def refusal(error: StanchionError) -> Response:
     status, headers = next((reply for kind, reply in _STATUSES.items() if isinstance(error, kind)), (422, {}))
-    return problem(status, {**error.fields, "code": error.code, "detail": error.detail}, headers)
+    return problem(status, error.as_failure(), headers)
 
 
 def handle_errors(app: FastAPI) -> None:
@@ -44,10 +44,10 @@ def handle_errors(app: FastAPI) -> None:
         return refusal(error)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> Response:
-        found = [{"field": _field(e["loc"]), "message": _message(e)} for e in error.errors()[:_SHOWN]]
-        detail = " ".join(f"{quote(e['field'])}: {e['message']}." for e in found)
-        return problem(422, {"code": "invalid_request", "detail": detail, "errors": found})
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        found = [{"field": _field(e["loc"]), "message": _message(request, e)} for e in error.errors()[:_SHOWN]]
+        detail = " ".join(f"{quote(e['field'])}: {e['message']}" for e in found)
+        return refusal(errors.InvalidInput(detail, code="invalid_request", errors=found))
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:
@@ -65,9 +65,14 @@ def _field(location: tuple[str | int, ...]) -> str:
     return path.removeprefix(".") or str(location[0])
 
 
-def _message(error: Mapping[str, Any]) -> str:
+def _field_names(app: FastAPI) -> set[str]:
+    return {name for schema in app.openapi()["components"]["schemas"].values() for name in schema.get("properties", ())}
+
+
+def _message(request: Request, error: Mapping[str, Any]) -> str:
     if error["type"] == "extra_forbidden":
-        return "There is no such field"
+        match = nearest(str(error["loc"][-1]), _field_names(request.app))
+        return "There is no such field" + (f". Did you mean {quote(match)}?" if match else ".")
     if isinstance(error.get("input"), bytes):
-        return "Send JSON, with the header `Content-Type: application/json`"
-    return str(error["msg"]).removeprefix("Value error, ").rstrip(".")
+        return "Send JSON, with the header `Content-Type: application/json`."
+    return str(error["msg"]).removeprefix("Value error, ").rstrip(".") + "."

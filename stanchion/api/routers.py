@@ -1,6 +1,7 @@
 """Every router, in the order of the API's reference."""
 
 from stanchion.api import aliases, comparisons, datasets, draws, estimates, fits, intervals, jobs, plots, predictions
+from stanchion.api.pages import assets, routes
 
 ROUTERS = [
     datasets.router,
@@ -13,4 +14,6 @@ ROUTERS = [
     plots.router,
     aliases.router,
     jobs.router,
+    routes.router,
+    assets.router,
 ]

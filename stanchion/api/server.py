@@ -46,9 +46,9 @@ def serve(node: Node, host: str, port: int) -> None:
 
 
 @contextmanager
-def running(settings: Settings, *, worker: bool = True) -> Iterator[Service]:
-    """A service on a free port of this machine."""
-    with open_node(settings, JobProcess() if worker else None) as node, _listen("127.0.0.1", 0) as listener:
+def running(settings: Settings, *, worker: bool = True, first: JobProcess | None = None) -> Iterator[Service]:
+    """A service on a free port of this machine. `first` is a job process that was started earlier."""
+    with open_node(settings, (first or JobProcess()) if worker else None) as node, _listen("127.0.0.1", 0) as listener:
         server = _Server(node)
         thread = Thread(target=server.run, args=[[listener]], daemon=True)
         service = Service(_url(listener), node.backend)

@@ -26,6 +26,7 @@ class Failure(Schema):
     model_config = ConfigDict(extra="allow")
 
     code: str = Field(description="A stable name for the kind of error.", examples=["invalid_formula"])
+    category: str = Field(default="error", description="The wider kind to which `code` belongs.")
     detail: str = Field(description="The cause, and what to change.")
 
 

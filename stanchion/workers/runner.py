@@ -77,7 +77,7 @@ def _outcome(work: Work) -> Message:
     except StanchionError as error:
         if isinstance(error, Unavailable) and error.code != "storage_full":
             return {"retry": error.detail}
-        return {"error": {**error.fields, "code": error.code, "detail": error.detail}}
+        return {"error": error.as_failure()}
     except MemoryError:
         return {"error": {"code": "memory_limit", "detail": "The job needs more memory than the machine has."}}
     except Exception as error:

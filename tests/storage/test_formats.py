@@ -1,0 +1,61 @@
+"""What is stored comes back the same, opens in ArviZ, and says which format it is in."""
+
+import json
+
+import arviz as az
+import h5py
+import numpy as np
+import pytest
+
+from stanchion.errors import Conflict
+from stanchion.model.build import build_model
+from stanchion.model.draws import Draws
+from stanchion.schemas.model import ModelRequest
+from stanchion.storage.draws import read_draws, write_draws
+from stanchion.storage.models import StoredModel
+from stanchion.tables.read import from_records
+from tests.requests import records
+
+
+@pytest.fixture
+def draws():
+    table = from_records([{**row, "g": f"{row['g']}/é"} for row in records()])
+    request = ModelRequest(formula=["y | trunc(lb = -50) ~ poly(x, 2) + I(x^3/2) + (x | g)", "sigma ~ (1 | g)"])
+    model, rng = build_model(request, table).model, np.random.default_rng(1)
+    population, stats = rng.normal(size=(len(model.parameter_names), 10)), {"diverging": np.arange(10) == 3}
+    return Draws(model, 2, population, {"g": rng.normal(size=(3, 8, 10))}, stats)
+
+
+@pytest.fixture
+def file(draws, tmp_path):
+    write_draws(tmp_path / "draws.nc", draws, {"rhat": draws.population[:, 0]})
+    return tmp_path / "draws.nc"
+
+
+def test_draws_come_back_even_after_their_file_is_removed(draws, file):
+    read, convergence = read_draws(file, draws.model)
+    file.unlink()
+    np.testing.assert_equal(vars(read), vars(draws))
+    np.testing.assert_equal(convergence, {"rhat": draws.population[:, 0]})
+    assert read.sample_stats["diverging"].dtype == bool
+
+
+def test_arviz_opens_the_stored_file_with_exact_names(draws, file):
+    with az.from_netcdf(file) as tree:
+        assert tuple(tree.posterior["parameter"].values) == draws.model.parameter_names
+        effect = tree.posterior["effects_0"].sel(effect_0="r_g__sigma[g5/é,Intercept]")
+        np.testing.assert_array_equal(effect, draws.effects["g"][2, 5].reshape(2, 5))
+
+
+def test_a_model_comes_back(draws):
+    stored = StoredModel(draws.model, [3])
+    assert StoredModel.from_json(stored.to_json()) == stored
+
+
+def test_a_later_format_is_refused(draws, file):
+    with h5py.File(file, "r+") as opened:
+        opened.attrs["stanchion_format"] = 2
+    with pytest.raises(Conflict, match="Upgrade"):
+        read_draws(file, draws.model)
+    with pytest.raises(Conflict, match="Upgrade"):
+        StoredModel.from_json(json.dumps({"format": 2, "model": "anything"}))
