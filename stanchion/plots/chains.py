@@ -7,7 +7,8 @@ import polars as pl
 from scipy import stats
 
 from stanchion.arrays import Array, Mask
-from stanchion.plots.figure import Chart, Figure, Layer
+from stanchion.plots.chart import Chart, Layer
+from stanchion.plots.figure import Figure
 from stanchion.plots.marks import guide
 from stanchion.plots.style import INK, number, on, series
 
@@ -21,7 +22,13 @@ def trace(names: Sequence[str], draws: Array, divergent: Mask, points: int = TRA
     step = -(-draws.size // points)
     lines = _lines(np.arange(1, draws.shape[2] + 1)[::step], draws[:, :, ::step])
     place = {"x": number("x", "Iteration", grid=False), "y": number("y", grid=False, padding=3)}
-    layers = [Layer(lines, {"type": "line", "strokeWidth": 0.6, "opacity": 0.7}, place | _chains(draws))]
+    layers = [
+        Layer(
+            lines,
+            {"type": "line", "strokeWidth": 0.6 if draws.shape[2] > 200 else 1.2, "opacity": 0.7},
+            place | _chains(draws),
+        )
+    ]
     notes = ["Chains that have mixed overlap, and do not drift."]
     if step > 1:
         notes.append(f"One draw in {step} is shown.")
@@ -47,8 +54,7 @@ def rank(names: Sequence[str], draws: Array) -> Figure:
 def autocorrelation(names: Sequence[str], draws: Array) -> Figure:
     centred, lags = draws - draws.mean(axis=2, keepdims=True), np.arange(min(LAGS, draws.shape[2] // 2) + 1)
     sums = np.stack([np.vecdot(centred[:, :, lag:], centred[:, :, : draws.shape[2] - lag]) for lag in lags], axis=-1)
-    with np.errstate(invalid="ignore"):
-        lines = _lines(lags, sums / sums[:, :, :1])
+    lines = _lines(lags, sums / sums[:, :, :1])
     place = {"x": number("x", "Lag", grid=False), "y": number("y", "Autocorrelation", grid=False, padding=3)}
     layers = [Layer(lines, {"type": "line", "strokeWidth": 1.3}, place | _chains(draws)), guide("y", 0, len(names))]
     note = "The sooner it falls to 0, the more each draw tells."

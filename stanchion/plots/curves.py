@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from stanchion.plots.figure import Chart, Layer, Spec
+from stanchion.plots.chart import Chart, Layer, Spec
 from stanchion.plots.marks import columns, distinct, in_panels, point_intervals, position
-from stanchion.plots.style import BLUE, CHARACTER, GREY, INK, named_axis, number, series, shorten
+from stanchion.plots.style import BLUE, GREY, INK, named_axis, number, series
 
 MILLISECONDS_A_DAY = 86_400_000
 
@@ -28,15 +28,10 @@ class Axes:
         x = number("x", self.x, grid=False, padding=10)
         if self.levels:
             x = named_axis("x", range(len(self.levels)), self.x, domain=[-0.5, len(self.levels) - 0.5])
-            x["axis"] |= {"domain": True, "labelOverlap": True} | self._slant
+            x["axis"] |= {"domain": True}
         elif self.dates:
             x |= {"type": "temporal", "scale": {"type": "utc", "padding": 10}}
         return {"x": x, "y": number("y", self.y, padding=8)}
-
-    @property
-    def _slant(self) -> Spec:
-        crowded = max(map(len, self.levels)) * len(self.levels) * CHARACTER > 280
-        return {"labelAngle": -40, "labelAlign": "right", "labelOverlap": len(self.levels) > 40} if crowded else {}
 
 
 def curves(
@@ -97,7 +92,7 @@ def curves(
                 place | series(labels, axes.legend, also="strokeDash"),
             )
         )
-    names = {"x": [shorten(level, 24) for level in axes.levels]} if axes.levels else {}
+    names = {"x": axes.levels} if axes.levels else {}
     small = len(panels) > 4
     return Chart(layers, panels, height=100 if small else 280, least_width=95 if small else 160, labels=names)
 

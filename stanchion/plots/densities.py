@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from stanchion.arrays import Array
-from stanchion.plots.figure import Chart, Layer
+from stanchion.plots.chart import Chart, Layer
 from stanchion.plots.marks import columns, distinct, guide, in_panels, point_intervals, position
 from stanchion.plots.smoothing import bulk, density, histogram
 from stanchion.plots.style import BLUE, VERMILION, hidden, label_margin, named_axis, number, on, series

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
-from stanchion.plots.figure import Chart, Figure, Layer
+from stanchion.plots.chart import Chart, Layer
+from stanchion.plots.figure import Figure
 from stanchion.plots.marks import columns, distinct, evenly, guide, in_panels, point_intervals, position
 from stanchion.plots.style import BLUE, GREY, INK, VERMILION, label_margin, named_axis, number, on, series
 
@@ -35,21 +35,18 @@ def forest(
     if count > most and not named:
         slots = [each[evenly(len(each), most)] for each in slots]
         notes.append(f"Of {count:,} rows, {most:,} are drawn, evenly spaced from first to last.")
-    starts = np.cumsum([0, *map(len, slots)])
-    ticks = [
-        int(start) + k
-        for start, each in zip(starts, slots, strict=False)
-        for k in evenly(len(each), 20 if close else len(each))
-    ]
+    stride = max(map(len, slots)) * 11 // 10 + 2  # with a gap, so that no panel's margin shows another's label
+    ticks = [p * stride + k for p, each in enumerate(slots) for k in evenly(len(each), 20 if close else len(each))]
     notes += ["Only some rows are named."] * close
-    placed = pl.concat(slots).with_row_index("y")
-    labels = placed["label"].to_list()
+    placed = pl.concat(each.with_row_index("y", p * stride) for p, each in enumerate(slots))
+    names = dict(placed.filter(pl.col("y").is_in(ticks)).select("y", "label").iter_rows())
+    labels = [names.get(y, "") for y in range(ticks[-1] + 1)]
     rows = rows.join(placed, on=["panel", "label"], maintain_order="left").cast({"y": pl.Float64})
     if len(methods) > 1:
         rows = rows.with_columns(
             pl.col("y") + (position("series", methods) - (len(methods) - 1) / 2) * 0.7 / len(methods)
         )
-    step = max(22 if count <= 12 else 14, 10 * len(methods))
+    step = max(14 if count > 12 else 28 if label_margin(labels) > 250 else 22, 10 * len(methods))
     place = {"x": number("x", axis, padding=8), "y": named_axis("y", ticks, reverse=True, padding=10)}
     layers = point_intervals(rows, "x", place, weight=0.45 if close else 1)
     if "observed" in rows:
@@ -59,7 +56,7 @@ def forest(
     if zero is not None:
         layers.insert(0, guide("x", zero, len(panels)))
     height = 360 if close else step * count + 4
-    margin = label_margin(labels[tick] for tick in ticks)
+    margin = label_margin(labels)
     return Chart(layers, panels, title, height, 170, margin, "xy", {"y": labels}), notes
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from stanchion.plots.figure import Layer, Spec
+from stanchion.plots.chart import Layer, Spec
 from stanchion.plots.style import GREY, INK, on, series
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from stanchion.arrays import Array
+from stanchion.plots.chart import Chart, Layer
 from stanchion.plots.curves import Axes
-from stanchion.plots.figure import Chart, Layer
 from stanchion.plots.marks import point_intervals
 from stanchion.plots.smoothing import bulk, density
-from stanchion.plots.style import BLUE, INK, PALE, hidden, number, series, shorten
+from stanchion.plots.style import BLUE, INK, PALE, hidden, number, series
 
 POINTS = 80
 MOST_CURVES = 240
@@ -30,7 +30,8 @@ def overlaid_densities(parts: Parts, axis: str, lower: float, upper: float, *, l
     if logged:
         low, high = np.log(low + shift), np.log(min(high, 1e12 * (low + shift)))
     else:
-        low, high = max(low - (high - low) / 15, lower), min(high + (high - low) / 15, upper)
+        room = (high - low) * max(0.06, 0.4 / np.sqrt(min(map(len, parts.values()))))  # for the kernels' own width
+        low, high = max(low - room, lower), min(high + room, upper)
     frames = []
     for k, (label, values) in enumerate(parts.items()):
         for line, y in enumerate(values.T[: 1 + max(MOST_CURVES // len(parts), 5)]):
@@ -42,12 +43,17 @@ def overlaid_densities(parts: Parts, axis: str, lower: float, upper: float, *, l
     top = min(float(rows["y"].to_numpy().max()), 2.5 * float(rows.filter(data)["y"].to_numpy().max()))
     scale = {"type": "log"} if logged else {}
     along = number("x", f"{axis} + 1" if logged and shift else axis, grid=False, **scale)
+    along["axis"] |= {"format": "~s"} if logged and high > np.log(1e6) else {}
     place = {"x": along, "y": hidden("y", domain=[0, 1.03 * top])}
     colour = series(list(parts), legend) if legend else {"color": {"value": BLUE}}
     ink = series(list(parts), legend, also="strokeDash") if legend else {"color": {"value": INK}}
-    thin = {"type": "line", "strokeWidth": 0.7, "opacity": 0.25, "clip": True}
+    thin = {"type": "line", "strokeWidth": 0.7, "opacity": 0.25}
     layers = [
-        Layer(rows.filter(~data), thin, place | colour | {"detail": {"field": "line"}}),
+        Layer(
+            rows.filter(~data).with_columns(pl.col("y").clip(upper_bound=top)),
+            thin,
+            place | colour | {"detail": {"field": "line"}},
+        ),
         Layer(rows.filter(data), {"type": "line", "strokeWidth": 2}, place | ink),
     ]
     panels = list(parts) if len(parts) > 1 and not legend else []
@@ -72,5 +78,5 @@ def frequencies(parts: Parts, axis: str, values: Array, labels: Sequence[str] = 
         *point_intervals(rows, "y", place, weight=1 if len(values) * min(len(parts), 4) <= 25 else 0.6),
     ]
     panels = list(parts) if len(parts) > 1 else []
-    names = {"x": [shorten(label, 24) for label in labels]} if labels else {}
+    names = {"x": labels} if labels else {}
     return Chart(layers, panels, height=110 if panels else 220, least_width=150, labels=names)

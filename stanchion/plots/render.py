@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic_core import to_json
 
 from stanchion.plots import painter
-from stanchion.plots.figure import Spec
+from stanchion.plots.chart import Spec
 
 SECONDS = 60  # a hundred times what a figure takes; after it the process is taken to hang
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 from scipy import stats
 
-from stanchion.plots.figure import Chart, Layer
+from stanchion.plots.chart import Chart, Layer
 from stanchion.plots.marks import distinct, evenly, guide, in_panels, position
 from stanchion.plots.style import BLUE, GREY, INK, label_margin, named_axis, number, series
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 from pydantic_core import to_json
 
 from stanchion.errors import InvalidInput
@@ -11,7 +12,7 @@ from stanchion.plots.render import RENDERER
 from stanchion.schemas.plots import PlotKind, PlotOutput, PlotQuery
 from stanchion.services.context import Context
 from stanchion.services.fitted import Fitted
-from stanchion.services.plots import checks, effects, groups, parameters, validation
+from stanchion.services.plots import checks, effects, groups, means, parameters, validation
 from stanchion.services.plots.subject import Subject
 from stanchion.wording import listing
 
@@ -31,8 +32,8 @@ KINDS: dict[PlotKind, tuple[Callable[[Subject], Figure], str]] = {
     "shrinkage": (groups.shrinkage, "group level term dpar method"),
     "data": (effects.data, "x by group level prob"),
     "effects": (effects.effects, f"x by group level style panels {_GRID}"),
-    "means": (effects.means, f"by {_GRID}"),
-    "contrasts": (effects.contrasts, f"by contrast {_GRID}"),
+    "means": (means.means, f"by {_GRID}"),
+    "contrasts": (means.contrasts, f"by contrast {_GRID}"),
     "predictive": (checks.predictive, "by level source panels"),
     "checks": (checks.statistics, "statistic by source"),
     "loo": (validation.comparison, "against criterion"),
@@ -40,6 +41,7 @@ KINDS: dict[PlotKind, tuple[Callable[[Subject], Figure], str]] = {
 }
 
 
+@np.errstate(all="ignore")  # what is not finite is not drawn
 def figure_of(context: Context, fitted: Fitted, kind: PlotKind, query: PlotQuery) -> Figure:
     """Raises `Pending` if it needs the result of a job that has not succeeded."""
     draw, options = KINDS[kind]

@@ -10,6 +10,8 @@ from stanchion.plots.forests import forest, forests
 from stanchion.plots.predictive import INTERVAL, frequencies, overlaid_densities
 from stanchion.plots.smoothing import bulk
 from stanchion.plots.style import COLOURS, percentages
+from stanchion.posterior.blocks import thinned
+from stanchion.posterior.checks import completed
 from stanchion.posterior.parts import partition
 from stanchion.posterior.predictions import as_numbers
 from stanchion.schemas.checks import ChecksRequest
@@ -29,7 +31,8 @@ def predictive(subject: Subject) -> Figure:
     parts, overlaid = partition(query.by, model, fitted.used), query.panels is False and bool(query.by)
     labels = subject.levels(parts.labels, len(COLOURS) if overlaid else MOST_PANELS)
     count = int(np.clip(VALUES // 3 // len(response.y), 8, BAR_REPLICATES if support.discrete else CURVES))
-    values = np.c_[as_numbers(model, response.y), replicates(fitted, count, query.source)]
+    data = completed(thinned(fitted.draws, 1), fitted.design, np.random.default_rng(0))
+    values = np.c_[data, replicates(fitted, count, query.source)]
     if np.isnan(values[:, 1:]).all():
         raise InvalidInput("No data can be simulated: every draw takes a parameter outside its range.")
     chosen = {label: values[parts.index == parts.labels.index(label)] for label in labels}
@@ -46,7 +49,7 @@ def predictive(subject: Subject) -> Figure:
         chart = frequencies(chosen, subject.response, seen, model.categories)
         note = (
             "Bars are the data. "
-            f"Points and lines are the median and {percentages([INTERVAL])} of {values.shape[1] - 1} simulated data sets."
+            f"Points and lines are the median and {percentages([INTERVAL])} of the simulated data sets."
         )
     else:
         few = {label: each[:, np.r_[0, 1 : values.shape[1] : -(-count // CURVES)]] for label, each in chosen.items()}
@@ -54,9 +57,7 @@ def predictive(subject: Subject) -> Figure:
         chart = overlaid_densities(few, subject.response, support.lower, support.upper, legend=legend)
         note = "The thick line is the data, and each thin one a data set simulated from the model."
     if response.censoring is not None and response.censoring.any():
-        subject.remarks.append(
-            "Censored responses count at the values at which they were censored; simulated ones are not censored."
-        )
+        subject.remarks.append("Censored responses are filled in from the model, within their limits.")
     return subject.figure(Figure(_title(subject, "distribution"), [chart], [note]))
 
 

@@ -12,14 +12,15 @@ from stanchion.plots.forests import forest, forests
 from stanchion.plots.marks import distinct, evenly
 from stanchion.posterior.effects import require_known
 from stanchion.posterior.parts import partition
-from stanchion.posterior.prediction_rows import prediction_rows
+from stanchion.posterior.prediction_rows import PredictionPlan
 from stanchion.schemas.intervals import IntervalMethod
 from stanchion.schemas.posterior import EffectsQuery
 from stanchion.schemas.predictions import Aggregate, PredictionRequest
 from stanchion.services import estimates
 from stanchion.services.plots.parameters import PROBS
 from stanchion.services.plots.scales import ResponseScale
-from stanchion.services.plots.subject import Subject, method_rows
+from stanchion.services.plots.subject import METHODS, Subject, method_rows
+from stanchion.wording import count
 
 MOST_NAMED = 1000
 MOST_RIDGES = 30
@@ -75,7 +76,14 @@ def shrinkage(subject: Subject) -> Figure:
     points = x.join(y[0], on=["series", "label"], maintain_order="left") if y else x
     if lacking := points.filter(pl.any_horizontal(pl.all().is_null()))["label"].n_unique():
         subject.remarks.append(f"{lacking:,} of the groups have no finite estimate by one of the methods.")
-    chart = scatters.shrinkage(points.drop_nulls(), terms[:2])
+    # One group with a wild separate fit would squeeze all the others into a corner.
+    values = pl.col(pl.Float64)
+    low, high = (values.quantile(q).over("series") for q in (0.25, 0.75))
+    wild = pl.any_horizontal(~values.is_between(4 * low - 3 * high, 4 * high - 3 * low))
+    shown = points.drop_nulls().filter(~(wild & (pl.col("series") == METHODS["no_pooling"])))
+    if beyond := len(points.drop_nulls()) - len(shown):
+        subject.remarks.append(f"Far outside the axes, and not drawn: {count(beyond, 'separate fit')}.")
+    chart = scatters.shrinkage(shown, terms[:2])
     return subject.figure(Figure(f"Shrinkage by {grouping.name}", [chart], ["A line joins each group's estimates."]))
 
 
@@ -95,7 +103,7 @@ def ridge(subject: Subject) -> Figure:
     aggregate = Aggregate(by=columns, statistic="mean")
     request = PredictionRequest(dpar=scale.dpar, aggregate=aggregate, draws=2000, **subject.intervals(*PROBS))
     table = fitted.used.take(used)
-    rows = prediction_rows(draws, table, fitted.rows[used], request, 0).rows
+    rows = PredictionPlan(draws, table, fitted.rows[used], request, 0).answer().rows
     first_rows = np.unique(partition(columns, subject.model, table).index, return_index=True)[1]
     labels = raw["label"].gather(np.repeat(used[first_rows], len(request.probs)))
     rows = rows.select("prob", "lower", "upper", "draws", estimate="mean", label=labels)

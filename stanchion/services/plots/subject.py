@@ -70,7 +70,7 @@ class Subject:
         return f"{percentages(self.query.prob or default)}{kind} intervals"
 
     def within_budget(self, rows: int, least: int = 200) -> Fitted:
-        """The fit, with fewer draws if so many rows need that. Not for services that remember their answers by its id."""
+        """The fit, with fewer draws if so many rows need that. Not for a service that caches by the fit's id."""
         draws = thinned(self.fitted.draws, max(VALUES // rows, least))
         if draws is self.fitted.draws:
             return self.fitted

@@ -43,8 +43,9 @@ def figures(value: float | None, error: float | None = None) -> str:
         return "\N{EN DASH}"
     size = error if error and isfinite(error) else abs(value) / 10
     decimals = 1 - floor(log10(size)) if size else 0
-    text = f"{value:,.{max(decimals, 0)}f}" if -8 < decimals < 7 else f"{value:.3g}"
-    return text.replace("-", "\N{MINUS SIGN}") if text.strip("-0.") else text.lstrip("-")
+    digits = max(decimals + floor(log10(abs(value) or 1)) + 1, 1)
+    text = f"{value:,.{max(decimals, 0)}f}" if -8 < decimals < 7 else f"{value:.{digits}g}"
+    return "\N{MINUS SIGN}" * (value < 0 and bool(text.strip("-0."))) + text.lstrip("-")
 
 
 def _parts(model: Model) -> Iterator[Part]:
