@@ -7,6 +7,7 @@ import numpy as np
 
 from stanchion.errors import SamplingError
 from stanchion.stan_models.engines.base import Engine, Run, Sample
+from stanchion.stan_models.schedule import FIRST_ADAPT_DELTA, higher_delta
 from stanchion.stan_models.source import Point, Program
 from stanchion.stan_models.target import Target
 from stanchion.stan_models.warmup import Position, last_position, pooled_step_size, rewhitened, rounds
@@ -18,21 +19,27 @@ class Chains:
         self.engine = build(target.program)
         self._position = Position(target.program, _find_starts(target, self.engine, count, seed))
 
-    def run(self, run: Run, progress: Callable[[float], None]) -> tuple[Sample, int]:
-        """The draws, and the length of their warm-up."""
+    def run(self, run: Run, progress: Callable[[float], None], *, free_step: bool) -> tuple[Sample, Run]:
+        """The draws, and the settings that they came to have. With `free_step`, `adapt_delta` is only a first try."""
         if run.adapt_metric:
-            return self._sample(run, progress), run.warmup
-        plan, done = rounds(run), 0
+            return self._sample(run, progress), run
+        plan, done, delta = rounds(run), 0, run.adapt_delta
         total = sum(short.warmup + short.draws for short in plan) + run.draws * run.thin
         for short in plan:
-            sample = self._sample(short, lambda share: None)
+            sample = self._sample(replace(short, adapt_delta=delta), lambda share: None)
             done += short.warmup + short.draws
             progress(done / total)
             self._position = last_position(self._position.program, sample)
-            if short is plan[-1] or not (self._rewhiten(sample) or run.warmup):
+            if short is plan[-1]:
                 break
-        main = replace(run, warmup=0, step_size=pooled_step_size(sample))
-        return self._sample(main, lambda share: progress(share + (1 - share) * done / total)), done
+            divergences = int(sample.statistics["diverging"].sum()) if free_step else 0
+            delta = higher_delta(delta, divergences / (short.draws * run.chains))
+            if not (self._rewhiten(sample) or divergences or run.warmup):
+                break
+        step = pooled_step_size(self._position.program, sample, rounded=free_step and delta == FIRST_ADAPT_DELTA)
+        main = replace(run, warmup=0, step_size=step)
+        sample = self._sample(main, lambda share: progress(share + (1 - share) * done / total))
+        return sample, replace(run, warmup=done, adapt_delta=delta)
 
     def learn(self, sample: Sample) -> None:
         """Go on from the end of a run, in coordinates that suit its draws."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -107,11 +107,12 @@ class Fitting:
         run, attempts = first_run(self.sampler, chains.method), list[Attempt]()
         while True:
             with self.stage("sampling"):
-                sample, warmup = chains.run(run, partial(self._report, len(attempts)))
+                report = partial(self._report, len(attempts))
+                sample, run = chains.run(run, report, free_step=self.sampler.adapt_delta is None)
             with self.stage("checks"):
                 draws = collect(system.model, sample)
                 summary = convergence(draws.population, run.chains)
-                attempts.append(judge(draws, summary, replace(run, warmup=warmup), chains.method, chains.engine.name))
+                attempts.append(judge(draws, summary, run, chains.method, chains.engine.name))
             if (again := next_run(self.sampler, run, attempts, size)) is None:
                 return self._finish(draws, summary, attempts), sample
             run = again

@@ -12,7 +12,7 @@ MOST_ATTEMPTS = 4
 # model (rows and group effects, times dpars). That is some ten minutes of two cores, but the clock has no say.
 MOST_WORK = 4e10
 FIRST_ADAPT_DELTA = 0.8
-ADAPT_DELTAS = (0.95, 0.99, 0.999)  # for retries
+ADAPT_DELTAS = (0.9, 0.95, 0.99, 0.999)
 MOST_THINNING = 8
 
 
@@ -43,9 +43,8 @@ def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> 
         return None
     slower = 1.0
     if "divergences" in symptoms and sampler.adapt_delta is None:
-        many = last.divergences > run.chains * run.draws / 200
-        higher = [delta for delta in ADAPT_DELTAS if delta > run.adapt_delta] or [run.adapt_delta]
-        new, slower = replace(new, adapt_delta=higher[min(many, len(higher) - 1)]), 2.0
+        delta = max(higher_delta(run.adapt_delta, last.divergences / (run.chains * run.draws)), 0.95)
+        new, slower = replace(new, adapt_delta=delta), 2.0
     if symptoms - {"divergences"}:
         if last.treedepth_hits > run.chains * run.draws / 20 and sampler.max_treedepth is None:
             new, slower = replace(new, max_treedepth=run.max_treedepth + 2), 2 * slower
@@ -53,12 +52,18 @@ def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> 
         if sampler.thin is None and run.chains * run.draws > MIN_ESS:
             new = replace(new, thin=min(run.thin * min(max(ceil(2 * MIN_ESS / ess), 2), 4), MOST_THINNING))
     if sampler.warmup is None and (new != run or "high_rhat" in symptoms):
-        new = replace(new, warmup=min(max(2 * last.warmup, 400), 2000))
+        new = replace(new, warmup=min(max(2 * run.warmup, 400), 2000))
         if len(attempts) > 1 and "divergences" not in symptoms:  # perhaps the pilot misjudged the group effects
             new = replace(new, adapt_metric=True)
     spent = sum(_gradients(a, a.warmup + a.draws * a.thin) for a in attempts)
     expected = slower * _gradients(last, new.warmup + new.draws * new.thin)
     return new if new != run and (spent + expected) * size <= MOST_WORK else None
+
+
+def higher_delta(delta: float, diverging: float) -> float:
+    """The next `adapt_delta` for this share of divergent draws: one rung up for any, and two for over 0.5%."""
+    rungs = [delta, *(higher for higher in ADAPT_DELTAS if higher > delta)]
+    return rungs[min((diverging > 0) + (diverging > 0.005), len(rungs) - 1)]
 
 
 def _gradients(attempt: Attempt, iterations: int) -> float:

@@ -16,7 +16,10 @@ from stanchion.stan_models.engines.base import Run, Sample
 from stanchion.stan_models.source import Point, Program
 
 ROUNDS = (100, 100, 150, 150)  # iterations
-TOLERANCE = 1.3  # a factor by which a direction's sd may be off, beyond what chance explains
+# On a standard normal, NUTS turns back once its steps add up to over pi. A little under this size, it takes 15 steps
+# instead of 7, for no more effective draws.
+SEVEN_STEPS = 0.48
+TOLERANCE = 1.5  # a factor by which a direction's sd may be off, beyond what chance explains
 
 
 @dataclass(frozen=True)
@@ -60,8 +63,14 @@ def rewhitened(position: Position, sample: Sample) -> Position | None:
     return Position(replace(position.program, data={**data, **changes}), starts)
 
 
-def pooled_step_size(sample: Sample) -> float:
-    return float(np.exp(np.log(sample.statistics["step_size"][:, -1]).mean()))
+def pooled_step_size(program: Program, sample: Sample, *, rounded: bool) -> float:
+    """The chains' geometric mean. If it may be `rounded`, one that falls just short of `SEVEN_STEPS` is raised to that.
+
+    With many parameters it is their number that holds the step down, far below where a trajectory would diverge.
+    """
+    step = float(np.exp(np.log(sample.statistics["step_size"][:, -1]).mean()))
+    safe = sum(program.coordinates.values()) >= 100 and not sample.statistics["diverging"].any()
+    return SEVEN_STEPS if rounded and safe and 0.7 * SEVEN_STEPS < step < SEVEN_STEPS else step
 
 
 def _covariance(x: Array, chains: int) -> Array:

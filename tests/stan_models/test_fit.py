@@ -10,6 +10,7 @@ from stanchion.stan_models import target
 from stanchion.stan_models.evidence import log_marginal_likelihood
 from stanchion.stan_models.fit import Machine, fit_model
 from stanchion.stan_models.pilot import PilotFailed
+from stanchion.stan_models.schedule import first_run, next_run
 from stanchion.tables.read import from_columns
 from tests.stan_models.examples import REQUESTS, build, example, prior
 from tests.stan_models.reference import centred_parameters
@@ -90,11 +91,21 @@ def test_an_unhealthy_run_is_repeated_with_only_the_settings_left_to_us():
     assert result.draws.count == 600
 
 
-def test_divergences_call_for_a_smaller_step(monkeypatch):
-    monkeypatch.setattr("stanchion.stan_models.schedule.FIRST_ADAPT_DELTA", 0.05)
-    first, second, *_ = fit(example("crossed")).diagnostics.attempts
-    assert first.divergences > second.divergences
-    assert second.adapt_delta >= 0.95
+def test_divergences_in_warm_up_call_for_a_smaller_step(monkeypatch):
+    monkeypatch.setattr("stanchion.stan_models.schedule.FIRST_ADAPT_DELTA", 0.02)
+    attempt = fit(example("correlated")).diagnostics.attempts[0]
+    assert attempt.adapt_delta >= 0.9
+    assert attempt.divergences == 0
+
+
+def test_divergences_in_a_run_call_for_a_smaller_step_unless_the_user_set_it():
+    sampler = Sampler(seed=1, adapt_delta=0.1, thin=1, warmup=100, max_treedepth=10)
+    attempts = fit(example("correlated"), **sampler.model_dump()).diagnostics.attempts
+    assert len(attempts) == 1
+    assert attempts[0].divergences > 20
+    again = next_run(Sampler(seed=1), first_run(sampler, "marginal"), attempts, size=1000)
+    assert (again.adapt_delta, again.warmup, again.seed) == (0.95, 400, 1)
+    assert next_run(Sampler(seed=1), first_run(sampler, "marginal"), attempts, size=10**9) is None
 
 
 def test_what_remains_wrong_is_said_first():
