@@ -6,22 +6,14 @@
 resident memory of the largest of the service's processes during the first request, the memory-mapped draws included.
 """
 
-import os
-import socket
 import statistics
-import subprocess
 import sys
-import tempfile
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import httpx
 import polars as pl
-import psutil
 from cases import SHARED
+from serving import peak_memory, service
 
 CASES = {
     "sleepstudy": ("Reaction ~ Days + (Days | Subject)", "Days", "Subject"),
@@ -52,47 +44,6 @@ def requests(rows: list[dict], x: str, group: str) -> dict[str, tuple[str, dict 
         "sensitivity": ("sensitivity", None),
         "loo": ("loo?wait=3600", None),
     }
-
-
-@contextmanager
-def service() -> Iterator[tuple[httpx.Client, psutil.Process]]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as home, httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=3600) as api:
-        command = [Path(sys.executable).with_name("stanchion"), "serve", "--port", str(port)]
-        settings = {"STANCHION_HOME": home, "STANCHION_LOG_LEVEL": "warning"}
-        with subprocess.Popen(command, env=os.environ | settings) as process:
-            try:
-                while process.poll() is None:
-                    with suppress(httpx.TransportError):
-                        api.get("/healthz")
-                        break
-                    time.sleep(0.1)
-                yield api, psutil.Process(process.pid)
-            finally:
-                process.terminate()
-
-
-@contextmanager
-def peak_memory(server: psutil.Process) -> Iterator[list[int]]:
-    samples, done = [0], threading.Event()
-    processes = [server, *server.children(recursive=True)]
-
-    def watch() -> None:
-        while True:
-            for process in processes:
-                with suppress(psutil.NoSuchProcess):
-                    samples.append(process.memory_info().rss)
-            if done.wait(0.02):
-                return
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield samples
-    finally:
-        done.set()
-        watcher.join()
 
 
 def timed(api: httpx.Client, url: str, body: dict | None) -> float:

@@ -41,7 +41,7 @@ async def read_loo(request: Request, context: Caller, fitted: OpenFit, query: An
             return table_reply(request, loo.pointwise_rows(fitted, result), **totals)
         if wants_csv(request):
             return csv_reply([result.totals])
-        return Response(result.totals.model_dump_json(), media_type="application/json")
+        return Response(result.totals.model_dump_json(exclude={"rows"}), media_type="application/json")
 
     return await to_thread.run_sync(reply)
 

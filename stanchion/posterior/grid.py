@@ -72,9 +72,11 @@ def reference_grid(model: Model, data: Table, by: Sequence[str], at: At, groupin
                 values[name] = pl.Series(np.unique(np.quantile(data[name].numbers, [0.25, 0.5, 0.75])))
                 message = f"{quote(name)} has many values, so it is taken at its quartiles. Choose others with `at`."
                 notices.append(Notice(code="at_quartiles", message=message))
-        else:
+        elif {"predictor", "offset"} & {*source.roles}:
             values[name] = pl.Series([source.mean])
-            held += [f"{quote(name)} at {source.mean:.6g}"] if {"predictor", "offset"} & {*source.roles} else []
+            held.append(f"{quote(name)} at {source.mean:.6g}")
+        else:  # a limit of truncation may be infinite in some rows, and then has no mean
+            values[name] = pl.Series([np.quantile(data[name].numbers, 0.5, method="inverted_cdf")])
     shape = [len(axis) for axis in values.values()]
     require_within(prod(shape), GRID_ROWS, "rows in its grid", "Fix some factors with `at`, or give it fewer values.")
     rows, axes, stride = prod(shape), dict[str, tuple[pl.Series, Indices]](), prod(shape)

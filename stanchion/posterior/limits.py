@@ -2,10 +2,11 @@
 
 from stanchion.errors import TooLarge
 
-PREDICTED_VALUES = 2_000_000_000  # rows times draws
+AT_ONCE_VALUES = 500_000_000  # rows times draws that are predicted while the client waits, and not by a job
+PREDICTED_VALUES = 50_000_000_000
 RETURNED_DRAWS = 20_000_000
-RETURNED_ROWS = 5_000_000
-GRID_ROWS = 200_000
+RETURNED_ROWS = 3_000_000
+GRID_ROWS = 100_000
 CONTRASTS = 50_000
 CONTRASTED_VALUES = 25_000_000  # means times draws, which contrasts hold at once
 CHECKED_VALUES = 50_000_000  # statistics times parts times replicates

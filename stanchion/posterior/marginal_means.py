@@ -11,9 +11,9 @@ from stanchion.errors import InvalidInput
 from stanchion.model.draws import Draws
 from stanchion.posterior.blocks import blocks
 from stanchion.posterior.grid import Grid, columns_of, reference_grid
-from stanchion.posterior.limits import CONTRASTED_VALUES, CONTRASTS, require_within
+from stanchion.posterior.limits import AT_ONCE_VALUES, CONTRASTED_VALUES, CONTRASTS, require_within
 from stanchion.posterior.parts import as_list
-from stanchion.posterior.prediction_rows import labelled_rows, require_affordable
+from stanchion.posterior.prediction_rows import labelled_rows, require_listable
 from stanchion.posterior.predictions import OPERATIONS, Predictions, Quantity, own_groupings
 from stanchion.posterior.rows import Answer
 from stanchion.posterior.validation import members
@@ -56,10 +56,11 @@ def marginal_mean_rows(draws: Draws, data: Table, request: MarginalMeansRequest)
     by = [name for name in as_list(request.by) if name not in within]
     quantity = Quantity(draws.model, request.kind, request.dpar)
     grid, predictions = predict_grid(draws, data, quantity, [*within, *by], request.at, request.groups)
-    require_affordable(predictions.work)
+    require_within(predictions.work, AT_ONCE_VALUES, "rows of its grid times draws", "Fix some factors with `at`.")
     parts = grid.parts([*within, *by])
     means = predictions.totals(parts.index, mean=True)
     if request.contrast is None:
+        require_listable(parts.count, predictions, request)
         rows = labelled_rows(means, predictions, request, {"label": pl.Series(parts.labels)}, parts.columns)
         return Answer(rows, (*predictions.notices(), *grid.notices))
 
@@ -70,6 +71,7 @@ def marginal_mean_rows(draws: Draws, data: Table, request: MarginalMeansRequest)
     if not total:
         raise InvalidInput("A contrast needs two means. Name in `by` a column that has two values or more.")
     require_within(total, CONTRASTS, "contrasts", "Use `reference` or `within`, or pick levels with `at`.")
+    require_listable(total, predictions, request)
     require_within(parts.count * predictions.width, CONTRASTED_VALUES, "draws of means", "Pick fewer levels with `at`.")
     if request.contrast == "pairwise":
         pairs = np.array([pair for family in families for pair in combinations(family, 2)])

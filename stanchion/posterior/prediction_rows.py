@@ -1,7 +1,7 @@
 """Predictions as a table: for each row or as totals, alone or against a baseline."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -14,7 +14,7 @@ from stanchion.model.rows import NewLevels
 from stanchion.posterior.blocks import take_draws
 from stanchion.posterior.effects import require_known
 from stanchion.posterior.limits import PREDICTED_VALUES, require_returnable, require_within
-from stanchion.posterior.parts import partition
+from stanchion.posterior.parts import Parts, partition
 from stanchion.posterior.predictions import OPERATIONS, Predictions, Quantity
 from stanchion.posterior.rows import Answer, posterior_rows
 from stanchion.schemas.predictions import Baseline, MarginalMeansRequest, PredictionRequest
@@ -23,69 +23,101 @@ from stanchion.tables.table import Table
 from stanchion.wording import count, listing
 
 
-def prediction_rows(
-    draws: Draws,
-    table: Table,
-    positions: Indices,
-    request: PredictionRequest,
-    seed: int,
-    baseline: tuple[Baseline, Table] | None = None,
-) -> Answer:
-    """`positions` are those of the table's rows in the user's file."""
-    draws = take_draws(draws, slice(None, None, request.thin))
-    model, aggregate = draws.model, request.aggregate
-    quantity = Quantity(model, request.kind, request.dpar)
-    require_affordable(table.rows * draws.count)
+@dataclass(frozen=True)
+class _Side:
+    """The predicted rows, or their baseline. With `parts`, they are totalled."""
 
-    def predict(rows: Table) -> Predictions:
+    predictions: Predictions
+    parts: Parts | None
+
+    def values(self, request: PredictionRequest) -> Iterator[Array]:
+        if self.parts and request.aggregate:
+            return self.predictions.totals(self.parts.index, mean=request.aggregate.statistic == "mean")
+        return self.predictions.each()
+
+
+class PredictionPlan:
+    """A request that has been checked in full, and whose work is yet to be done."""
+
+    def __init__(
+        self,
+        draws: Draws,
+        table: Table,
+        positions: Indices,
+        request: PredictionRequest,
+        seed: int,
+        baseline: tuple[Baseline, Table] | None = None,
+    ) -> None:
+        """`positions` are those of the table's rows in the user's file."""
+        self._draws, self._request, self._seed = take_draws(draws, slice(None, None, request.thin)), request, seed
+        _require_affordable(table.rows * self._draws.count)
+        predictions, parts = self._predict(table), None
+        if request.aggregate is None:
+            self._labels = {"row": pl.Series(positions + 1)}
+            self._columns = {name: pl.Series(table[name].cells(), strict=False) for name in request.keep}
+        else:
+            if request.kind == "response" and draws.model.family.kind == "nominal":
+                raise InvalidInput("Unordered categories have no sum. The kind `mean` gives each one's expected count.")
+            parts = partition(request.aggregate.by, draws.model, table)
+            if extra := [name for name in request.keep if name not in parts.columns]:
+                raise InvalidInput(f"A total has no one value of {listing(extra)} to keep. Name it in `by` too.")
+            self._labels, self._columns = {}, parts.columns
+        self._entries = parts.count if parts else table.rows
+        self._sides = [_Side(predictions, parts)]
+        self._operation = OPERATIONS[baseline[0].operation][0] if baseline else None
+        if baseline:
+            self._sides.append(self._baseline(*baseline))
+        self.work = sum(side.predictions.work for side in self._sides)
+        _require_affordable(self.work)
+        require_listable(self._entries, predictions, request)
+
+    def answer(self, progress: Callable[[float], None] = lambda share: None) -> Answer:
+        own, *others = (side.values(self._request) for side in self._sides)
+        baseline = chain.from_iterable(chain(*others))  # its pieces need not be of the same lengths
+
+        def values() -> Iterator[Array]:
+            done = 0
+            for piece in own:
+                if self._operation:
+                    with np.errstate(all="ignore"):
+                        piece = self._operation(piece, np.reshape(list(islice(baseline, len(piece))), piece.shape))
+                progress((done := done + len(piece)) / self._entries)
+                yield piece
+
+        rows = labelled_rows(values(), self._sides[0].predictions, self._request, self._labels, self._columns)
+        return Answer(rows, tuple(dict.fromkeys(n for side in self._sides for n in side.predictions.notices())))
+
+    def _predict(self, table: Table) -> Predictions:
+        request = self._request
+        quantity = Quantity(self._draws.model, request.kind, request.dpar)
         new_levels: NewLevels = "number" if request.new_levels == "draw" else "refuse"
-        return Predictions.of_table(draws, quantity, rows, request.groups, new_levels=new_levels, seed=seed)
+        return Predictions.of_table(
+            self._draws, quantity, table, request.groups, new_levels=new_levels, seed=self._seed
+        )
 
-    predictions = predict(table)
-    if aggregate is None:
-        parts, values, labels = None, predictions.each(), {"row": pl.Series(positions + 1)}
-        columns = {name: pl.Series(table[name].cells(), strict=False) for name in request.keep}
-    else:
-        if request.kind == "response" and model.family.kind == "nominal":
-            raise InvalidInput("Unordered categories have no sum. The kind `mean` gives each one's expected count.")
-        parts, labels = partition(aggregate.by, model, table), {}
-        if extra := [name for name in request.keep if name not in parts.columns]:
-            raise InvalidInput(
-                f"A total has no one value of {listing(extra)} to keep. Name it in the aggregate's `by`."
-            )
-        values, columns = predictions.totals(parts.index, mean=aggregate.statistic == "mean"), parts.columns
-    work, used = predictions.work, [predictions]
-
-    if baseline:
-        options, rows = baseline
-        for name in options.at:
+    def _baseline(self, options: Baseline, table: Table) -> _Side:
+        model, own = self._draws.model, self._sides[0]
+        for name, value in options.at.items():
             require_known(name, (source.name for source in model.sources), "column")
-        if options.at:
-            fixed = from_columns({name: [value] for name, value in options.at.items()})
-            rows = rows.with_columns(fixed.take(np.zeros(rows.rows, dtype=int)))
-        base = replace(predict(rows), rng=predictions.rng)
-        if rows.rows == 1:
-            base = base.take(np.zeros(table.rows, dtype=int))
-        if parts and aggregate and base.design.rows != table.rows:
-            own = partition(aggregate.by, model, rows)
-            if own.labels != parts.labels:
-                raise InvalidInput(f"The baseline has totals for {listing(own.labels)}, not {listing(parts.labels)}.")
-            parts = own
-        elif base.design.rows != table.rows:
-            raise InvalidInput(
-                f"The baseline has {count(rows.rows, 'row')}. It needs 1, or {table.rows:,}: one for each."
-            )
-        others = base.totals(parts.index, mean=aggregate.statistic == "mean") if parts and aggregate else base.each()
-        values, work = _against(values, others, OPERATIONS[options.operation][0]), work + base.work
-        used.append(base)
-
-    require_affordable(work)
-    frame = labelled_rows(values, predictions, request, labels, columns)
-    return Answer(frame, tuple(dict.fromkeys(notice for each in used for notice in each.notices())))
+            table = table.with_columns(from_columns({name: [value]}).take(np.zeros(table.rows, dtype=int)))
+        base, rows = replace(self._predict(table), rng=own.predictions.rng), own.predictions.design.rows
+        if table.rows in (1, rows):
+            return _Side(base.take(np.arange(rows) % table.rows), own.parts)
+        if own.parts is None:
+            raise InvalidInput(f"The baseline has {count(table.rows, 'row')}. It needs 1, or {rows:,}: one for each.")
+        parts = partition(list(own.parts.columns), model, table)
+        if parts.labels != own.parts.labels:
+            raise InvalidInput(f"The baseline has totals for {listing(parts.labels)}, not {listing(own.parts.labels)}.")
+        return _Side(base, parts)
 
 
-def require_affordable(work: int) -> None:
+def _require_affordable(work: int) -> None:
     require_within(work, PREDICTED_VALUES, "rows times draws", "Use fewer rows, or fewer draws by `thin`.")
+
+
+def require_listable(entries: int, predictions: Predictions, request: PredictionRequest | MarginalMeansRequest) -> None:
+    rows = entries * (len(predictions.quantity.categories) or 1)
+    require_returnable(rows, len(request.probs), min(request.draws or 0, predictions.draws.count))
 
 
 def labelled_rows(
@@ -98,7 +130,6 @@ def labelled_rows(
     """From pieces of shape (entries, categories or 1, draws), and columns of ours and the user's for those entries."""
     categories, draws = predictions.quantity.categories, predictions.draws.count
     entries, each = max(map(len, [*labels.values(), *columns.values()]), default=1), len(categories) or 1
-    require_returnable(entries * each, len(request.probs), min(request.draws or 0, draws))
     entry, category = np.divmod(np.arange(entries * each), each)
     before = {name: column.gather(entry) for name, column in labels.items()}
     if categories:
@@ -107,12 +138,3 @@ def labelled_rows(
     return posterior_rows(
         (piece.reshape(-1, draws) for piece in values), request, before, data=data, draws=request.draws
     )
-
-
-def _against(values: Iterable[Array], baseline: Iterable[Array], operation: np.ufunc) -> Iterator[Array]:
-    """The pieces of the two need not be of the same lengths."""
-    entries = chain.from_iterable(baseline)
-    for piece in values:
-        with np.errstate(all="ignore"):
-            result = operation(piece, np.reshape(list(islice(entries, len(piece))), piece.shape))
-        yield result

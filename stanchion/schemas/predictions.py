@@ -5,13 +5,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from stanchion.schemas.common import Schema
+from stanchion.schemas.jobs import Job
 from stanchion.schemas.model import Label
 from stanchion.schemas.posterior import Cell, IntervalOptions, OpenRow, Seed
+from stanchion.schemas.results import Rows
 
 type Kind = Literal["mean", "linear", "response"]
 type Groups = Literal["all", "none", "marginal"] | Annotated[list[str], Field(max_length=100)]
 type Operation = Literal["difference", "ratio"]
-type Records = list[dict[str, Cell]]
+type Records = Annotated[list[dict[str, Cell]], Field(min_length=1)]
 type Names = Annotated[list[str], Field(max_length=100)]
 type At = dict[str, Label | Annotated[list[Label], Field(min_length=1)]]
 
@@ -68,6 +70,10 @@ class PredictionRow(OpenRow):
         default=None, description="Where each row has a value for each category of the response."
     )
     draws: list[float | None] | None = None
+
+
+class PredictionJob(Rows[PredictionRow], Job):
+    """For very many rows. It has them once it has succeeded."""
 
 
 class MarginalMeansRequest(IntervalOptions):

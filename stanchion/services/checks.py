@@ -1,5 +1,6 @@
 """Hold a fit's predictions against its data."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -35,13 +36,14 @@ def checks(fitted: Fitted, request: ChecksRequest) -> Answer:
     require_within(entries * draws.count, CHECKED_VALUES, "values of statistics", "Ask for fewer, or by fewer groups.")
     require_returnable(entries, len(request.probs), min(request.draws or 0, draws.count))
     rng = stream(seed_of(fitted, request.seed), "replicates")
-    found = check(_from(request.source, draws, rng), design, statistics, members(parts.index), rng)
     if design.response.censoring is not None and design.response.censoring.any():
-        message = (
-            "Replicates are not censored. So in each draw the censored responses are filled in from the model, within "
-            "their limits, and `observed` is the mean of the statistic over those completed data."
-        )
-        notices.append(Notice(code="censored_rows", message=message))
+        if request.source == "prior" or model.prior_only:  # the priors would fill the data with wild values
+            design = replace(design, response=replace(design.response, censoring=None))
+            how = "`observed` takes each censored response at the value where it was censored."
+        else:
+            how = "In each draw the data's censored responses are filled in, and `observed` is a mean over draws."
+        notices.append(Notice(code="censored_rows", message=f"Replicates are not censored. {how}"))
+    found = check(_from(request.source, draws, rng), design, statistics, members(parts.index), rng)
     if gaps := int(np.isnan(found.replicated).sum()):
         message = (
             f"{gaps:,} of the {found.replicated.size:,} replicated statistics are left out: too few rows vary, or a "

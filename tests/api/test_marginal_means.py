@@ -65,7 +65,7 @@ def test_a_number_with_many_values_is_taken_at_its_quartiles(api, fit):
         ({"at": {"x": "many"}}, 422, "`many`"),
         ({"by": "g", "groups": "none"}, 422, "`groups` leaves out"),
         ({"contrast": "pairwise"}, 422, "two means"),
-        ({"at": {"x": list(range(40_000))}}, 413, "rows in its grid"),
+        ({"at": {"x": list(range(20_000))}}, 413, "rows in its grid"),
         ({"by": "x", "at": {"x": list(range(400))}, "contrast": "pairwise"}, 413, "contrasts"),
     ],
 )

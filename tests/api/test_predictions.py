@@ -164,6 +164,17 @@ def test_truncation_holds_in_means_responses_and_loo(api, fit, predict):
     assert reply_of(api, fit(model), "loo", wait=60)["elpd"] == pytest.approx(harmonic, abs=0.1)
 
 
+def test_very_many_rows_are_a_job_that_gives_the_same_table(api, fit, monkeypatch):
+    body = {"keep": ["f"], "draws": 3, "kind": "response", "prob": [0.5, 0.9]}
+    at_once = rows_of(api, fit(NORMAL), "predictions", body)
+    monkeypatch.setattr("stanchion.services.predictions.AT_ONCE_VALUES", 1000)
+    assert "`n`" in refusal(api, fit(BINOMIAL), "predictions", {"data": [ROW]})["detail"]
+    started = api.post(f"/v1/fits/{fit(NORMAL)['id']}/predictions", json=body)
+    assert started.status_code == 202 and started.json()["rows"] == []
+    job = api.get(started.headers["Location"], params={"wait": 100}).json()
+    assert (job["status"], job["fit"], job["rows"]) == ("succeeded", fit(NORMAL)["id"], at_once)
+
+
 def test_too_much_is_refused(api, fit):
     body = {"data": [ROW] * 6000, "draws": 4000}
     assert refusal(api, fit(NORMAL), "predictions", body, status=413)["code"] == "too_large"
