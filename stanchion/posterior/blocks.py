@@ -11,7 +11,7 @@ from stanchion.model.draws import Draws
 from stanchion.model.likelihood import log_likelihood
 from stanchion.model.response import Response
 
-BLOCK_CELLS = 2**16
+BLOCK_CELLS = 2**15
 
 
 def blocks(length: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:

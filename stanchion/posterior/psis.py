@@ -4,6 +4,8 @@ ArviZ takes one row at a time, which is several times as slow, and raises on a c
 together.
 """
 
+from math import prod
+
 import numpy as np
 
 from stanchion.arrays import Array
@@ -64,8 +66,9 @@ def _fit_tail(excess: Array) -> tuple[Array, Array]:
     points = 30 + int(np.sqrt(size))
     quartile, largest = excess[:, int(size / 4 + 0.5) - 1, None], excess[:, -1:]
     grid = 1 / largest + (1 - np.sqrt(points / (np.arange(points) + 0.5))) / (3 * quartile)
-    terms = -grid[:, :, None] * excess[:, None]
-    shapes = np.log1p(terms, out=terms).mean(axis=2)
+    # The mean of log(1 - grid * excess), with one logarithm for each six factors, since those take most of the time.
+    sixths = np.pad(excess, [(0, 0), (0, -size % 6)]).reshape(len(excess), 6, -1, 1).swapaxes(0, 1)
+    shapes = np.log(prod(1 - sixth * grid[:, None] for sixth in sixths)).sum(axis=1) / size
     profile = size * (np.log(-grid / shapes) - shapes - 1)
     weights = np.exp(profile - profile.max(axis=1, keepdims=True))
     theta = np.sum(grid * weights, axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)

@@ -8,7 +8,7 @@ give the rows a part of their weight go between them.
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize
@@ -69,7 +69,7 @@ class Repairer:
     rng: np.random.Generator
     refits: int = 0
     work: int = 0
-    gave_up: bool = field(default=False, init=False)
+    gave_up: bool = False
 
     def repair(
         self,
@@ -120,6 +120,7 @@ class Repairer:
         best: tuple[float, float, Neighbourhood | None] = (np.nan, np.inf, None)
         if self.work >= allowance:
             return best
+        self.work += self.design.rows * len(self.design.groups)  # finding the rows that share a group
         for around in neighbourhoods(case.draws, self.design, case.kept, case.held):
             if self.work + around.work > allowance:
                 break

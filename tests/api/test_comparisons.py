@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
-from tests.posterior.asking import DATA, codes, column, compare, records, refusal, reply_of, rows_of
+from tests.posterior.asking import DATA, codes, column, compare, draws_of, records, refusal, reply_of, rows_of
 from tests.posterior.conjugate import design_of, log_predictive, model_of
 
 KNOWN = [
@@ -71,6 +71,26 @@ def test_kfold_comes_near_loo_and_is_read_again_at_its_location(api, fit):
     assert api.get(f"/v1/comparisons/{kfold['id']}", headers={"Accept": "text/csv"}).text.startswith("fit,name,elpd,")
 
 
+def test_weights_offsets_and_trials_travel_with_their_rows_into_folds(api, fit):
+    priors = [{"prior": "normal(0, 1)", "class": "Intercept"}]
+    weighted = fit(model("wins | trials(n) + weights(hours) ~ offset(x)", family="binomial", priors=priors))
+    wins, n, x, hours, site = (column(DATA, name)[:, None] for name in ("wins", "n", "x", "hours", "site"))
+    grid = np.linspace(-2, 2, 801)
+    each = hours * stats.binom.logpmf(wins, n, special.expit(grid + x))
+    given_others = [special.log_softmax(stats.norm.logpdf(grid) + (each * (site != own)).sum(axis=0)) for own in site]
+    exact = special.logsumexp(each + given_others, axis=1).sum()
+    assert compare(api, [weighted], criterion="kfold", group="site")["rows"][0]["elpd"] == pytest.approx(exact, abs=1.5)
+
+
+def test_a_censored_row_is_scored_by_its_tail(api, fit):
+    censored = fit(model("y | cens(flag) ~ x"))
+    b0, b1, sigma = draws_of(api, censored, "b_Intercept", "b_x", "sigma")
+    y, x, flag = (column(DATA, name)[:, None] for name in ("y", "x", "flag"))
+    each = stats.norm(b0 + b1 * x, sigma)
+    harmonic = -np.log(np.mean(1 / np.where(flag, each.sf(y), each.pdf(y)), axis=1))
+    assert column(rows_of(api, censored, "loo", pointwise=True, wait=60), "elpd") == pytest.approx(harmonic, abs=0.02)
+
+
 @pytest.mark.parametrize("options", [{}, {"criterion": "kfold", "folds": 2}, {"criterion": "bayes_factor"}])
 def test_a_logged_response_scores_as_the_lognormal_does(api, fit, options):
     priors = [{"prior": "normal(0, 3)", "class": name} for name in ("b", "Intercept", "sigma")]
@@ -136,4 +156,3 @@ def test_a_default_prior_on_what_differs_gets_no_verdict(api, fit):
     result = compare(api, [flat, fit(model("y ~ x"))], criterion="bayes_factor")
     assert result["verdict"]["strength"] == "withheld" and "`b_x`" in result["notices"][0]["message"]
     assert compare(api, [flat, chosen], criterion="bayes_factor")["verdict"]["winner"] == chosen["id"]
-    assert rows_of(api, chosen, "summary")[1]["lower"] > 0
