@@ -51,6 +51,9 @@ def _parser(name_pattern: str) -> Lark:
     return Lark(f"{grammar}\nNAME: /{name_pattern}/", parser="lalr", lexer="basic")
 
 
+_parser(PLAIN_NAME)  # built now, so that a warm process's first fit does not wait for it
+
+
 def _parse(text: str, name_pattern: str) -> Node:
     if len(text) > MAX_LENGTH:
         raise TooLarge(f"A formula or expression may have {MAX_LENGTH:,} characters at most.", limit=MAX_LENGTH)

@@ -7,7 +7,8 @@ import numpy as np
 
 from stanchion.arrays import Array, Indices
 from stanchion.formula.parse import parse
-from stanchion.model.frame import Frame
+from stanchion.formula.syntax import Name, Node
+from stanchion.model.frame import Frame, unfactored
 from stanchion.model.labels import Labels
 from stanchion.model.recipe import Factor, Part
 from stanchion.model.transforms import learn_polynomials, polynomials
@@ -44,6 +45,7 @@ class Coder:
         """With the fit's levels first, and after them any that it never saw."""
         if variable not in self._labels:
             labels = self.frame.labels(parse(variable)).observed()
+            self._refuse_lost_zeros(unfactored(parse(variable)), labels, self.factors[variable].levels)
             self._labels[variable] = labels.aligned(self.factors[variable].levels)
         return self._labels[variable]
 
@@ -82,6 +84,19 @@ class Coder:
 
     def offset(self, expressions: Iterable[str]) -> Array:
         return sum((self.frame.numbers(parse(text)) for text in expressions), np.zeros(self.frame.rows))
+
+    def _refuse_lost_zeros(self, node: Node, labels: Labels, known: tuple[str, ...]) -> None:
+        """Where the fit has both `1.1` and `1.10`, the number 1.1 could be either."""
+        if isinstance(node, Name) and self.frame.column(node.name).is_plain_number:
+            shortened = {level.rstrip("0").rstrip(".") for level in known if "." in level and level[-1] == "0"}
+            if twins := shortened and shortened.intersection(known):
+                self.frame.refuse(
+                    np.isin(labels.levels, list(twins))[labels.codes],
+                    f"The fit has levels of {quote(node.name)} that differ only in final zeros, so a number is unclear",
+                    "Send the labels as text.",
+                    code="ambiguous_level",
+                    column=node.name,
+                )
 
     def _part(self, part: Part) -> Array:
         if part.coding == "number":

@@ -74,10 +74,14 @@ class Frame:
         """(rows,) or, for a basis, (rows, columns). They may be NaN or infinite."""
         if node not in self._values:
             if isinstance(node, Call) and node.function in TRANSFORMS:
-                self._values[node] = self._transform(node)
+                self._values[node] = self._transform(node, slice(None))
             else:
                 self._values[node] = evaluate(node, self._resolve) + np.zeros(self.rows)
         return self._values[node]
+
+    def width(self, node: Node) -> int:
+        """The number of columns that a variable gives, found without filling them."""
+        return self._transform(node, slice(1)).size if isinstance(node, Call) and node.function in TRANSFORMS else 1
 
     def finite(self, node: Node) -> Array:
         values = self.values(node)
@@ -197,13 +201,14 @@ class Frame:
         has: Mask = found[labels.codes]
         return has
 
-    def _transform(self, call: Call) -> Array:
+    def _transform(self, call: Call, rows: slice) -> Array:
         transform, (variable, options) = TRANSFORMS[call.function], split_call(call)
         x = self.numbers(variable)
         with np.errstate(all="ignore"):
-            if self.learning:
+            if self.learning and str(call) not in self.constants:
                 self.constants[str(call)] = tuple(transform.learn(x, options))
-            return transform.apply(x, np.array(self.constants[str(call)]), options)
+                options.require(np.isfinite(self.constants[str(call)]).all(), "smaller values. Change their units")
+            return transform.apply(x[rows], np.array(self.constants[str(call)]), options)
 
 
 def _number(label: str, type_: ColumnType) -> float:

@@ -35,7 +35,8 @@ def _slope(frame: Frame, response: Node, column: str, step: float) -> Array:
             return frame.single(node)
         match node:
             case Name():
-                return frame.single(node) + 1j * step
+                stepped: Array = frame.single(node) + 1j * step
+                return stepped
             case Call(function) if function in TRANSFORMS:
                 variable, options = split_call(node)
                 constants = np.array(frame.constants[str(node)])

@@ -15,27 +15,35 @@ class PriorRequest(Schema):
 
     prior: str = Field(max_length=1000, description="A distribution, as Stan writes it.", examples=["normal(0, 1)"])
     class_: str = Field(
-        "b",
+        default="b",
         alias="class",
         description="`b`, `Intercept`, `sd`, `cor`, or a parameter of the family such as `sigma`.",
     )
-    coef: str | None = Field(None, description="One coefficient, without its `b_`.", examples=["Days"])
-    group: str | None = Field(None, description="One grouping factor, for `sd` and `cor`.", examples=["Subject"])
-    dpar: str | None = Field(None, description="The parameter whose formula is meant; the response's if left out.")
-    lb: float | None = Field(None, description="A lower bound.")
-    ub: float | None = Field(None, description="An upper bound.")
+    coef: str | None = Field(default=None, description="One coefficient, without its `b_`.", examples=["Days"])
+    group: str | None = Field(
+        default=None, description="One grouping factor, for `sd` and `cor`.", examples=["Subject"]
+    )
+    dpar: str | None = Field(
+        default=None, description="The parameter whose formula is meant; the response's if left out."
+    )
+    lb: float | None = Field(default=None, description="A lower bound.")
+    ub: float | None = Field(default=None, description="An upper bound.")
 
 
 class FactorRequest(Schema):
     """How to read a column as categories. Naming a column of numbers here makes it a factor."""
 
     levels: list[Label] | None = Field(
-        None, description="Every label, after any merge, in order; the first is the reference.", examples=[["a", "b"]]
+        default=None,
+        description="Every label, after any merge, in order; the first is the reference.",
+        examples=[["a", "b"]],
     )
     merge: dict[str, list[Label]] = Field(
         default_factory=dict, description="New labels, each with the labels that it replaces."
     )
-    contrasts: Contrasts = Field("treatment", description="How the levels are coded, as by R's `contr.*` functions.")
+    contrasts: Contrasts = Field(
+        default="treatment", description="How the levels are coded, as by R's `contr.*` functions."
+    )
 
 
 class ModelRequest(Schema):
@@ -45,13 +53,13 @@ class ModelRequest(Schema):
         description="The response's formula, or a list of it and formulas for other parameters of the family.",
         examples=["Reaction ~ Days + (Days | Subject)"],
     )
-    family: str = Field("gaussian", description="The distribution of the response.")
+    family: str = Field(default="gaussian", description="The distribution of the response.")
     link: str | None = Field(
-        None, description="The link of the response's formula; the family's usual one if left out."
+        default=None, description="The link of the response's formula; the family's usual one if left out."
     )
     links: dict[str, str] = Field(default_factory=dict, description="Links of other parameters that have a formula.")
     priors: list[PriorRequest] = Field(
         default_factory=list, max_length=10_000, description="Parameters that these leave out get a default."
     )
     factors: dict[str, FactorRequest] = Field(default_factory=dict, description="Levels and contrasts, by column.")
-    prior_only: bool = Field(False, description="Draw from the priors, ignoring the response.")
+    prior_only: bool = Field(default=False, description="Draw from the priors, ignoring the response.")

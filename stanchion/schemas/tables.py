@@ -13,13 +13,18 @@ class ReadOptions(Schema):
     """Each is worked out from the file when left out. An error names the one that an ambiguous file needs."""
 
     delimiter: str | None = Field(
-        None, pattern=r"^([\t !#-/:-@\[-`{-~]|tab)$", description="The mark between cells, or `tab`.", examples=[";"]
+        default=None,
+        pattern=r"^([\t !#-/:-@\[-`{-~]|tab)$",
+        description="The mark between cells, or `tab`.",
+        examples=[";"],
     )
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
-    encoding: str | None = Field(None, max_length=40, description="For text in neither Unicode nor Windows-1252.")
-    header_row: int | None = Field(None, ge=1, le=10_000, description="The line that holds the names, from 1.")
-    date_order: Literal["dmy", "mdy"] | None = Field(None, description="How to read a date such as 01/02/2024.")
-    sheet: str | None = Field(None, description="The sheet of a workbook.")
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
+    encoding: str | None = Field(
+        default=None, max_length=40, description="For text in neither Unicode nor Windows-1252."
+    )
+    header_row: int | None = Field(default=None, ge=1, le=10_000, description="The line that holds the names, from 1.")
+    date_order: Literal["dmy", "mdy"] | None = Field(default=None, description="How to read a date such as 01/02/2024.")
+    sheet: str | None = Field(default=None, description="The sheet of a workbook.")
     missing: list[str] = Field(default_factory=list, max_length=100, description="More cells that stand for a gap.")
 
 

@@ -30,7 +30,10 @@ def from_written(grid: pl.DataFrame, names: list[str], options: ReadOptions, usu
     plain = settle(marked, rest, options.decimal, usual)
     for name, own in rest.items():
         typed[name] = plain_numbers(plain[name]) if name in plain else _other_type(own, options)
-    return {name: own if (found := typed.get(name)) is None else found for name, own in cells.items()}
+    return {
+        name: own if (found := typed.get(name)) is None else _without_codes(found, options)
+        for name, own in cells.items()
+    }
 
 
 def _contain(grid: pl.DataFrame, pattern: str) -> tuple[bool, ...]:
@@ -39,6 +42,14 @@ def _contain(grid: pl.DataFrame, pattern: str) -> tuple[bool, ...]:
 
 def _without_gap_words(cells: pl.Series) -> pl.Series:
     return pl.select(pl.when(~pl.lit(cells).str.to_lowercase().is_in(NUMBER_GAPS)).then(cells)).to_series()
+
+
+def _without_codes(series: pl.Series, options: ReadOptions) -> pl.Series:
+    """A code for a gap, such as -99, counts however its number is spelt."""
+    if not options.missing or series.dtype != pl.Float64:
+        return series
+    codes = pl.Series(options.missing).cast(pl.Float64, strict=False).to_list()
+    return series.set(series.is_in(codes).fill_null(False), None)
 
 
 def _other_type(cells: pl.Series, options: ReadOptions) -> pl.Series | None:
@@ -70,8 +81,7 @@ def _from_stored(series: pl.Series, options: ReadOptions) -> pl.Series:
     if dtype.is_numeric() or dtype == pl.Null:
         # By way of its digits, a 32-bit 0.1 stays 0.1.
         numbers = (series.cast(pl.String) if dtype == pl.Float32 else series).cast(pl.Float64).fill_nan(None)
-        codes = pl.Series(options.missing, dtype=pl.String).cast(pl.Float64, strict=False)
-        return numbers.set(numbers.is_in(codes.to_list()).fill_null(False), None) if options.missing else numbers
+        return _without_codes(numbers, options)
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
         series = pl.Series([None if cell is None else json.dumps(cell, default=str) for cell in series.to_list()])
     text = series.cast(pl.String).str.normalize("NFC")

@@ -13,7 +13,6 @@ _SPACES = "' \u00a0\u2019\u202f"
 _INFINITY = r"^[-+]?(?i:inf|infinity)$"
 _OTHER_MARK = {".": ",", ",": "."}
 _MARKED = re.compile(rf"[-+\u2212]?(?:[0-9.,][0-9.,eE+\-\u2212{_SPACES}]*|(?i:inf|infinity))")
-EITHER_WAY = r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}"  # 1.234 is also a thousand and more
 
 # Only these can differ as labels yet agree as numbers. Whole numbers of 16 digits are past a float's precision.
 _PADDED_OR_LONG = rf"^{LEADING_ZERO}|^-?[0-9]{{16,}}$"

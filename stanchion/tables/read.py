@@ -6,10 +6,11 @@ import io
 import lzma
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import IO, Any
 
 import chardet
 import numpy as np
@@ -24,7 +25,11 @@ from stanchion.tables.layout import told_apart
 from stanchion.tables.limits import TableLimits
 from stanchion.tables.table import Table
 
-_PACKED = {rb"\x1f\x8b": gzip.open, rb"BZh[1-9]1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
+_PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 
 # By their first bytes. The readers are imported when first needed, since together they take seconds to load.
 _BINARY = {
@@ -63,7 +68,7 @@ def from_records(records: Sequence[Mapping[str, object]], limits: TableLimits | 
     return _table(columns, limits) if columns else Table(pl.DataFrame(height=len(records)))
 
 
-def from_columns(columns: Mapping[str, object]) -> Table:
+def from_columns(columns: Mapping[str, Any]) -> Table:
     """From a list or array for each column."""
     typed: dict[str, pl.Series] = {}
     for name, cells in columns.items():

@@ -57,6 +57,11 @@ class Column:
         return ColumnInfo(name=self.name, type=self.type, missing=self.missing)
 
     @property
+    def is_plain_number(self) -> bool:
+        """Whether it holds numbers whose spelling was not kept."""
+        return self.series.dtype == pl.Float64
+
+    @property
     def gaps(self) -> Mask:
         return self.series.is_null().to_numpy()
 
@@ -96,7 +101,7 @@ class Column:
         """As JSON holds them."""
         if self.type == "boolean":
             return self.series.to_list()
-        if self.series.dtype == pl.Float64:
+        if self.is_plain_number:
             finite = [value if np.isfinite(value) else None for value in self.numbers.tolist()]
             return [int(x) if x is not None and x.is_integer() and abs(x) < 2**53 else x for x in finite]
         labels, codes = self.categories

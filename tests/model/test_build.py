@@ -102,6 +102,7 @@ def test_the_model_describes_its_columns():
         ("y ~ Hit", {}, "Did you mean `hit`?"),
         ("y ~ x-ray", {}, "`x-ray` in backticks"),
         ("y ~ x + w - ww", {}, "no column `ww`"),
+        ("y ~ I(x / sd(1e200 * x))", {}, "Change their units"),
         ("y ~ x + y", {}, "predict itself"),
         ("y ~ log(x - 1)", {}, "not a finite number in rows"),
         ("y ~ I(a == 'P')", {}, "Did you mean `p`?"),

@@ -87,6 +87,12 @@ def test_a_padded_number_is_not_the_group_without_its_zero():
     assert refused(build("y ~ (1 | k)").model, {"k": "01"}).code == "unseen_level"
 
 
+def test_a_number_that_two_labels_spell_is_refused():
+    model = build("y ~ (1 | g)", study(g=["1.1", "1.10", "1.2"] * 8)).model
+    assert coded(model, {"g": "1.10"}).groups["g"].index == 1
+    assert refused(model, {"g": 1.2}, {"g": 1.1}).fields == {"column": "g", "rows": [2]}
+
+
 def test_merged_levels_are_known_by_old_and_new_labels():
     model = build("y ~ a", factors={"a": {"merge": {"qr": ["q", "r"]}}}).model
     assert coded(model, {"a": "r"}, {"a": "qr"}, {"a": "p"}).X["mu"][:, 1].tolist() == [1, 1, 0]

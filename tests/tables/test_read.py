@@ -87,6 +87,7 @@ SAVED = {
     "delimiters after the data only": TEXT.replace("\n", ",\n").replace("day,", "day"),
     "spaces": TEXT.replace(",", " , ").replace("a ,  b", "a, b"),
     "write.csv": FROM_R,
+    "spaces at the ends of lines": FROM_R.replace("\n", " \n "),
     "write.table": FROM_R.removeprefix('"",').replace(",", " ").replace("a  b", "a, b"),
     "all quoted": FRAME.write_csv(quote_style="always", null_value="NA"),
     "T and F": TEXT.replace("true", "T").replace("false", "F"),
@@ -145,9 +146,13 @@ def test_parquet_from_pandas_keeps_the_order_of_categories(read):
     assert (cells(table), table["dose"].declared) == ({"dose": ["high", "low"], "x": [0.1, 2]}, ("low", "mid", "high"))
 
 
-def test_a_workbook_keeps_every_digit(read):
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_a_workbook_keeps_every_digit(read, decimal):
     numbers = [1 / 3, 1.234e-12, 1.234]
-    assert cells(read(workbook(Data=[["x", "y"], *([x, "1,5"] for x in numbers)]))) == {"x": numbers, "y": [1.5] * 3}
+    assert cells(read(workbook(Data=[["x", "y"], *([x, "1,5"] for x in numbers)]), decimal=decimal)) == {
+        "x": numbers,
+        "y": [1.5] * 3,
+    }
 
 
 def test_a_label_merged_down_several_rows_is_that_of_each(read):
@@ -198,7 +203,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, content, optio
 
 
 def test_options_name_other_encodings_dates_and_gaps(read):
-    content = "жюли:day:y\nдля:01/02/2024:-99\n".encode("cp1251")
+    content = "жюли:day:y\nдля:01/02/2024:-99.0\n".encode("cp1251")
     table = read(content, encoding="cp1251", delimiter=":", date_order="mdy", missing=["-99"])
     assert cells(table) == {"жюли": ["для"], "day": ["2024-01-02"], "y": [None]}
 

@@ -35,7 +35,7 @@ class Layout:
     def columns(self, terms: Terms) -> list[DesignColumn]:
         factors = {variable: self._learner.predictor(variable) for term in terms.terms for variable in term}
         columns = [DesignColumn("Intercept")] * terms.intercept
-        self._count(len(columns), "Intercept")
+        self._count(len(columns) + len(terms.offsets), "offset()")
         for term, full in zip(terms.terms, _fully_coded(terms, factors), strict=True):
             choices = [self._choices(variable, factors[variable], variable in full) for variable in term]
             self._count(math.prod(map(len, choices)), ":".join(variable.label for variable in term))
@@ -58,8 +58,7 @@ class Layout:
         """The label and part of each column that a variable gives."""
         variable, label = str(node), node.label
         if factor is None:
-            values = self._learner.frame.finite(node)
-            width = 1 if values.ndim == 1 else values.shape[1]
+            width = self._learner.frame.width(node)
             return [(f"{label}{k + 1 if width > 1 else ''}", Part(variable, "number", k)) for k in range(width)]
         if full or factor.contrasts == "treatment":
             levels = list(enumerate(factor.levels))[0 if full else 1 :]

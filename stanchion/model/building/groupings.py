@@ -1,8 +1,11 @@
 """Group terms, from all formulas, gathered by their grouping factor."""
 
+import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations as pairs_of
+
+import numpy as np
 
 from stanchion.arrays import Indices
 from stanchion.errors import DataError
@@ -128,8 +131,15 @@ def _block(
 
 
 def _note_twins(built: Sequence[tuple[Grouping, Indices]], parameters: Parameters) -> None:
-    for (a, a_index), (b, b_index) in pairs_of(built, 2):
-        shared = {(e.dpar, e.parts) for e in a.effects} & {(e.dpar, e.parts) for e in b.effects}
-        if shared and len(a.levels) == len(b.levels) == combinations([a_index, b_index])[0].shape[1]:
-            message = f"{quote(a.name)} and {quote(b.name)} split the rows alike, so only the priors part their sds."
-            parameters.learner.notice("same_groups", message)
+    sizes = Counter(len(grouping.levels) for grouping, _ in built)
+    partitions: dict[bytes, Grouping] = {}
+    for grouping, index in built:
+        if sizes[len(grouping.levels)] > 1:
+            first_rows = np.unique(index, return_index=True)[1]
+            twin = partitions.setdefault(hashlib.sha256(first_rows[index].tobytes()).digest(), grouping)
+            if twin is not grouping and {(e.dpar, e.parts) for e in twin.effects} & {
+                (e.dpar, e.parts) for e in grouping.effects
+            }:
+                message = f"{quote(twin.name)} and {quote(grouping.name)} split the rows alike"
+                parameters.learner.notice("same_groups", f"{message}, so only the priors part their sds.")
+                return

@@ -37,12 +37,12 @@ class Parameters:
 
     def predictor(self, dpar: str, side: RightSide, link: Link) -> Predictor:
         main = self.family.parameter(dpar).main
+        columns = self.layout.columns(side.terms)
         offsets = tuple(map(str, side.terms.offsets))
         offset = sum(float(np.mean(self.learner.frame.numbers(node))) for node in side.terms.offsets)
         self.defaults[dpar] = Defaults.of(self._scales[dpar], link, offset)
         if main:
             self._main_offset = offset
-        columns = self.layout.columns(side.terms)
         # The thresholds stand in for the intercept, which still decides the coding and what is aliased.
         implied = columns[:1] if main and any(parameter.threshold for parameter in self.family.parameters) else []
         columns = columns[len(implied) :]

@@ -105,9 +105,7 @@ class Learner(Coder):
 
     def _request(self, node: Node) -> FactorRequest:
         column = unfactored(node)
-        return (
-            self._requests.get(column.name) if isinstance(column, Name) else None
-        ) or FactorRequest.model_construct()
+        return (self._requests.get(column.name) if isinstance(column, Name) else None) or FactorRequest()
 
     def _in_declared_order(self, node: Node, labels: Labels, levels: list[str]) -> Labels:
         if twice := [level for level, times in Counter(levels).items() if times > 1]:
@@ -149,6 +147,8 @@ class Learner(Coder):
         elif (share > 0.5 and measured) or share >= 0.9 or (alike.sum() > 20 and alike.mean() > 0.5):
             advice = f"Correct or empty those cells, or write {factor} if the column holds categories."
             self.frame.refuse_words(name, ~numeric[labels.codes], advice)
+        elif alike.all() and not numeric.any() and len(alike) > 5:
+            self.notice("numbers_as_factor", f"{quote(name)} is text, such as {quote(labels.levels[0])}, so a factor.")
         elif share > 0.5:
             words = listing(compress(labels.levels, ~numeric))
             self.notice("numbers_as_factor", f"{quote(name)} has {words} among its numbers, so all are categories.")

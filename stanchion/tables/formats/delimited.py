@@ -25,7 +25,7 @@ def read_delimited(text: str, options: ReadOptions, limits: TableLimits) -> dict
     delimiter = (
         {"tab": "\t"}.get(options.delimiter or "", options.delimiter) or (declared and declared[1]) or _guess(text)
     )
-    if delimiter != " " and (f'{delimiter} "' in text or f'" {delimiter}' in text):
+    if delimiter != " " and any(f'{edge} "' in text or f'" {edge}' in text for edge in (delimiter, "\n")):
         text = re.sub(rf"(?<! ) *+({_QUOTED}) *", r"\1", text)
     sample = _sample(text, delimiter)
     position = 0 if options.header_row and sample else find_header([row for _, row in sample])

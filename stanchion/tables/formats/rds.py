@@ -24,7 +24,7 @@ def read_rds(data: bytes, options: ReadOptions, limits: TableLimits) -> dict[str
     lengths: list[int] = []
     for name in (b"compact_intseq", b"compact_realseq"):
         altrep[name] = partial(_sequence, altrep[name], lengths, limits)
-    constructors = {
+    constructors: dict[str | bytes, Any] = {
         "data.frame": lambda columns, _: _Frame(columns),
         "factor": _factor,
         "Date": lambda days, _: _times(days, 86_400),

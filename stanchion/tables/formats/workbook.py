@@ -12,12 +12,11 @@ from stanchion.errors import DataError
 from stanchion.schemas.tables import ReadOptions
 from stanchion.tables.layout import SAMPLE_ROWS, find_header, from_grid
 from stanchion.tables.limits import TableLimits
-from stanchion.tables.numbers import EITHER_WAY
 from stanchion.tables.table import label_of
 from stanchion.wording import listing, quote, suggest
 
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+)([0-9]+)["'][^<>/]*>""")
-_EITHER_WAY = re.compile(EITHER_WAY)
+_EITHER_WAY = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 def read_xlsx(data: bytes, options: ReadOptions, limits: TableLimits) -> dict[str, pl.Series]:
@@ -44,7 +43,7 @@ def read_workbook(data: bytes, options: ReadOptions, limits: TableLimits) -> dic
     with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
         sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet), load_merged_cells=True)
         limits.check_shape(sheet.height - 1, sheet.width)
-        rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+        rows = [[_text(cell, options.decimal or ".") for cell in row] for row in sheet.to_python(skip_empty_area=False)]
         merged = sheet.merged_cell_ranges
     header = options.header_row - 1 if options.header_row else find_header(rows[:SAMPLE_ROWS])
     if header >= len(rows):
@@ -54,7 +53,7 @@ def read_workbook(data: bytes, options: ReadOptions, limits: TableLimits) -> dic
             for row in range(top + 1, min(bottom + 1, len(rows))):
                 rows[row][column] = label
     names = {f"c{k}": pl.String for k in range(len(rows[header]))}
-    return from_grid(rows[header], pl.DataFrame(rows[header + 1 :], names, orient="row"), options, ".")
+    return from_grid(rows[header], pl.DataFrame(rows[header + 1 :], names, orient="row"), options, None)
 
 
 def _sheet_name(book: CalamineWorkbook, asked: str | None) -> str:
@@ -76,9 +75,11 @@ def _sheet_name(book: CalamineWorkbook, asked: str | None) -> str:
     return names[0]
 
 
-def _text(cell: object) -> str:
+def _text(cell: object, decimal: str) -> str:
     if isinstance(cell, str):
         return unicodedata.normalize("NFC", cell)
+    if not isinstance(cell, float):
+        return label_of(cell)
     text = label_of(cell)
     # A true number must not be taken for one with a mark between thousands.
-    return f"{text}0" if _EITHER_WAY.fullmatch(text) else text
+    return (f"{text}0" if _EITHER_WAY.fullmatch(text) else text).replace(".", decimal)
