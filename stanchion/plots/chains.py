@@ -12,14 +12,14 @@ from stanchion.plots.figure import Figure
 from stanchion.plots.marks import guide
 from stanchion.plots.style import INK, number, on, series
 
-TRACE_POINTS = 24_000
+TRACE_POINTS = 16_000
 RANK_BINS = 20
 LAGS = 20
 
 
-def trace(names: Sequence[str], draws: Array, divergent: Mask, points: int = TRACE_POINTS) -> Figure:
+def trace(names: Sequence[str], draws: Array, divergent: Mask) -> Figure:
     """`divergent` is (chains, iterations)."""
-    step = -(-draws.size // points)
+    step = -(-draws.size // TRACE_POINTS)
     lines = _lines(np.arange(1, draws.shape[2] + 1)[::step], draws[:, :, ::step])
     place = {"x": number("x", "Iteration", grid=False), "y": number("y", grid=False, padding=3)}
     layers = [

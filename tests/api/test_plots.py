@@ -284,6 +284,7 @@ def test_report_stands_alone_and_has_every_part(api, url):
     assert "<i>main</i>" in text
     assert "The sampling can be trusted" in text
     assert f"Each of the {GROUPS} levels of g has its own intercept and effect of x" in text
+    assert "Each level of label is compared with <script>alert(1)</script>." in text
     assert all(row["prior"] in text for row in api.get(f"{url('main')}/priors").json()["rows"])
     pictures = [words(b64decode(data)) for data in re.findall(r'base64,([^"]+)"', page)]
     assert len(pictures) == 8  # two predictors, two terms, two checks, two of traces

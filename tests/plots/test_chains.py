@@ -19,5 +19,5 @@ def test_a_chain_below_the_other_has_all_the_low_ranks():
 def test_a_thinned_trace_says_so_and_keeps_its_divergences():
     divergent = np.arange(60_000).reshape(2, -1) == 30_001
     figure = trace(["a"], np.zeros((1, 2, 30_000)), divergent)
-    assert "One draw in 3 is shown." in figure.notes
+    assert "One draw in 4 is shown." in figure.notes
     assert figure.charts[0].layers[1].rows["x"].to_list() == [2]

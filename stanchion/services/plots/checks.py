@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from stanchion.arrays import Array
 from stanchion.errors import InvalidInput
 from stanchion.plots.densities import histograms
 from stanchion.plots.figure import Figure
@@ -21,6 +22,7 @@ from stanchion.services.plots.subject import VALUES, Subject
 CURVES = 50
 BAR_REPLICATES = 400
 MOST_BARS = 40
+DENSITY_ROWS = 100_000
 MOST_PANELS = 24
 MOST_HISTOGRAMS = 16
 
@@ -36,23 +38,14 @@ def predictive(subject: Subject) -> Figure:
     if np.isnan(values[:, 1:]).all():
         raise InvalidInput("No data can be simulated: every draw takes a parameter outside its range.")
     chosen = {label: values[parts.index == parts.labels.index(label)] for label in labels}
-    low, high = (
-        min(bulk(values[:, 1:], 0.005)[0], float(values[:, 0].min())),
-        max(bulk(values, 0.005)[1], bulk(values[:, 0])[1]),
-    )
-    if model.categories or (support.discrete and high - low <= MOST_BARS and not overlaid):
-        seen = (
-            as_numbers(model, np.arange(len(model.categories)) * 1.0)
-            if model.categories
-            else np.arange(np.ceil(low), np.floor(high) + 1)
-        )
-        chart = frequencies(chosen, subject.response, seen, model.categories)
-        note = (
-            "Bars are the data. "
-            f"Points and lines are the median and {percentages([INTERVAL])} of the simulated data sets."
-        )
+    if (bars := _bars(subject, values, overlaid)) is not None:
+        chart = frequencies(chosen, subject.response, bars, model.categories)
+        note = f"Bars are the data. Points and lines are the median and {percentages([INTERVAL])} of the simulations."
     else:
-        few = {label: each[:, np.r_[0, 1 : values.shape[1] : -(-count // CURVES)]] for label, each in chosen.items()}
+        curves, rng = np.r_[0, 1 : values.shape[1] : -(-count // CURVES)], np.random.default_rng(0)
+        if max(map(len, chosen.values())) > DENSITY_ROWS:
+            subject.remarks.append(f"Each curve is from at most {DENSITY_ROWS:,} rows, taken at random.")
+        few = {label: each[rng.permutation(len(each))[:DENSITY_ROWS]][:, curves] for label, each in chosen.items()}
         legend = ", ".join(query.by) if overlaid else None
         chart = overlaid_densities(few, subject.response, support.lower, support.upper, legend=legend)
         note = "The thick line is the data, and each thin one a data set simulated from the model."
@@ -85,6 +78,17 @@ def statistics(subject: Subject) -> Figure:
         "p is the share of those above it: near 0 or 1, the model misses that feature."
     )
     return subject.figure(Figure(title, [histograms(panels, rows["observed"].to_list())], [note]))
+
+
+def _bars(subject: Subject, values: Array, overlaid: bool) -> Array | None:
+    """The responses that get a bar each, if they are few enough. The first column of `values` is the data."""
+    model = subject.model
+    if model.categories:
+        return as_numbers(model, np.arange(len(model.categories), dtype=float))
+    if overlaid or not model.family.support.discrete:
+        return None
+    ends = np.round([*bulk(values[:, 1:], 0.005), *bulk(values[:, 0])])
+    return np.arange(ends.min(), ends.max() + 1) if np.ptp(ends) <= MOST_BARS else None
 
 
 def _title(subject: Subject, what: str) -> str:

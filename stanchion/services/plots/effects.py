@@ -97,9 +97,8 @@ def data(subject: Subject) -> Figure:
     """Raw means, with no model: any column may be `x` or `by`."""
     query, model, table = subject.query, subject.model, subject.fitted.used
     x = query.x or along(subject, query.by).name
-    values, _ = column_values(x, model, table)
     is_factor = table[x].type in ("text", "boolean") or any(s.name == x and s.levels for s in model.sources)
-    levels = [label_of(value) for value in values.drop_nulls()] if is_factor else []
+    levels = [label_of(value) for value in column_values(x, model, table)[0].drop_nulls()] if is_factor else []
     if len(levels) > MOST_CURVES:
         raise InvalidInput(f"{quote(x)} has {len(levels):,} levels, and {MOST_CURVES} fit. Try it as `group`.")
     group = ChosenGroups(subject, MOST_PANELS) if query.group else None

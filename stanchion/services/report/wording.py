@@ -20,19 +20,20 @@ _ADDITIONS = {
 def describe(model: Model) -> list[str]:
     """Sentences, with the user's names in backticks."""
     outcome, family = model.outcome, model.family
-    sentences = [f"The response is {quote(outcome.label)}, in the {quote(model.family_name)} family: {family.meaning}."]
+    sentences = [f"The response is {_code(outcome.label)}, in the {_code(model.family_name)} family: {family.meaning}."]
     if family.kind == "binary":
-        sentences.append(f"A success is {quote(model.categories[1])}.")
+        sentences.append(f"A success is {_code(model.categories[1])}.")
     elif model.categories:
-        sentences.append(f"Its categories are, in order, {join(map(quote, model.categories), most=20)}.")
-    sentences += [_ADDITIONS[name].format(quote(text)) for name, text in outcome.additions if name in _ADDITIONS]
+        sentences.append(f"Its categories are, in order, {join(map(_code, model.categories), most=20)}.")
+    sentences += [_ADDITIONS[name].format(_code(text)) for name, text in outcome.additions if name in _ADDITIONS]
     sentences += [_predictor(model, predictor) for predictor in model.predictors]
     sentences += [
-        f"Each level of {quote(factor.variable)} is compared with {quote(factor.levels[0])}."
+        f"Each level of {_code(factor.variable)} is compared with {_code(factor.levels[0])}."
         if factor.contrasts == "treatment"
-        else f"{quote(factor.variable)} is coded by {factor.contrasts} contrasts."
+        else f"{_code(factor.variable)} is coded by {factor.contrasts} contrasts."
         for factor in model.factors
-        if any(part.coding == "contrast" and part.variable == factor.variable for part in _parts(model))
+        if any(part.variable == factor.variable for part in _parts(model))
+        and not any(part == Part(factor.variable, "level", 0) for part in _parts(model))
     ]
     return sentences + [_grouping(grouping) for grouping in model.groupings]
 
@@ -48,25 +49,30 @@ def figures(value: float | None, error: float | None = None) -> str:
     return "\N{MINUS SIGN}" * (value < 0 and bool(text.strip("-0."))) + text.lstrip("-")
 
 
+def _code(text: str) -> str:
+    """An expression may have backticks of its own, around a column's name."""
+    return quote(text.replace("`", ""))
+
+
 def _parts(model: Model) -> Iterator[Part]:
     return (part for predictor in model.predictors for b in predictor.coefficients for part in b.parts)
 
 
 def _predictor(model: Model, predictor: Predictor) -> str:
     terms = dict.fromkeys(tuple(part.variable for part in b.parts) for b in predictor.coefficients if b.parts)
-    named = [" by ".join(map(quote, term)) for term in terms] + [f"the offset {quote(o)}" for o in predictor.offsets]
+    named = [" by ".join(map(_code, term)) for term in terms] + [f"the offset {_code(o)}" for o in predictor.offsets]
     link = model.link if model.family.parameter(predictor.dpar).main else predictor.link
     scale = "" if link == "identity" else f", on the {link} scale,"
-    return f"{quote(predictor.dpar)}{scale} {f'depends on {join(named, most=20)}' if named else 'has no predictor'}."
+    return f"{_code(predictor.dpar)}{scale} {f'depends on {join(named, most=20)}' if named else 'has no predictor'}."
 
 
 def _grouping(grouping: Grouping) -> str:
     effects = [
-        ("intercept" if not effect.parts else f"effect of {quote(effect.label)}")
-        + ("" if effect.dpar == "mu" else f" for {quote(effect.dpar)}")
+        ("intercept" if not effect.parts else f"effect of {_code(effect.label)}")
+        + ("" if effect.dpar == "mu" else f" for {_code(effect.dpar)}")
         for effect in grouping.effects
     ]
-    sentence = f"Each of the {len(grouping.levels):,} levels of {quote(grouping.name)} has its own {join(effects)}"
+    sentence = f"Each of the {len(grouping.levels):,} levels of {_code(grouping.name)} has its own {join(effects)}"
     sentence += ", drawn from a normal population whose spread is estimated."
     if len(effects) == 1:
         return sentence
