@@ -195,7 +195,7 @@ def test_a_parameter_out_of_range_in_one_row_is_impossible(name, dpar):
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        ("negbinomial", {"shape": 1e12}),
+        ("negbinomial", {"shape": 1e9}),
         ("negbinomial", {"mu": 3000}),
         ("exgaussian", {"beta": 0.005}),
         ("inverse_gaussian", {"shape": 5000}),
