@@ -66,7 +66,10 @@ def sample_coordinates(draws: Draws) -> dict[str, range]:
 
 def sample_stats(draws: Draws) -> dict[str, Group]:
     """ArviZ's group of that name. Draws straight from the priors have none."""
-    variables = {name: Variable(SAMPLE, a.reshape(draws.chains, -1)) for name, a in draws.sample_stats.items()}
+    variables = {
+        name: Variable(SAMPLE, values.astype(bool if name == "diverging" else values.dtype).reshape(draws.chains, -1))
+        for name, values in draws.sample_stats.items()
+    }
     return {"sample_stats": Group(sample_coordinates(draws), variables)} if variables else {}
 
 

@@ -93,7 +93,7 @@ def _flush(path: Path) -> None:
 
 def storage_error(error: Exception) -> Unavailable:
     log("storage_unavailable", WARNING, reason=repr(error))
-    # HDF5 and Polars wrap the system's error, and keep only its words.
+    # Polars wraps the system's error, and keeps only its words.
     if any(os.strerror(code) in f"{error} {error.__context__}" for code in (errno.ENOSPC, errno.EDQUOT)):
         return Unavailable("The service's disk is full. Free some space, then try again.", code="storage_full")
     if isinstance(error, FileNotFoundError):

@@ -3,7 +3,8 @@
 h5netcdf writes the same file, and takes some ten times as long for each variable.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import io
+from collections.abc import Buffer, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,9 +27,32 @@ class Group:
     variables: Mapping[str, Variable]
 
 
+class _Target(io.FileIO):
+    """HDF5 crashes its process after a write fails, as on a full disk. So the error waits until HDF5 is done."""
+
+    _error: OSError | None = None
+
+    def write(self, data: Buffer, /) -> int:
+        whole = rest = memoryview(data).cast("B")
+        while rest and not self._error:
+            try:
+                rest = rest[super().write(rest) :]
+            except OSError as error:
+                self._error = error
+        return len(whole)
+
+    def truncate(self, size: int | None = None, /) -> int:
+        return 0 if self._error else super().truncate(size)
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        if self._error:
+            raise self._error
+
+
 def write_netcdf(path: Path, groups: Mapping[str, Group], attributes: Mapping[str, str | int]) -> None:
     """Values are stored whole and uncompressed, so that a reader can map them into memory."""
-    with h5py.File(path, "w", track_order=True, locking=False) as file:
+    with _Target(path, "w+") as target, h5py.File(target, "w", track_order=True) as file:
         file.attrs.update(attributes)
         for name, group in groups.items():
             _write_group(file.create_group(name, track_order=True), group)

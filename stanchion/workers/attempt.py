@@ -16,7 +16,7 @@ from stanchion.services.lifecycle import Claim
 from stanchion.workers.process import JobProcess, ProcessLost
 
 _TICK = 0.25  # between heartbeats, each of which also learns of a cancellation
-_RETRY_SECONDS = 2
+_OUTAGE_SECONDS = 600
 
 type Ending = Callable[[], None]
 
@@ -67,7 +67,8 @@ class Attempt:
                     return partial(lifecycle.fail, backend, claim, Failure(**error))
                 case {"retry": reason}:
                     self.is_reusable = True
-                    return partial(self._retry, reason)
+                    self._await_recovery()
+                    return partial(lifecycle.lose, backend, claim, reason[0].lower() + reason[1:].partition(".")[0])
             if time.monotonic() >= next_tick:
                 if ending := self._tick(progress):
                     return ending
@@ -97,12 +98,14 @@ class Attempt:
             return Failure(code="memory_limit", detail=detail)
         return None
 
-    def _retry(self, reason: str) -> None:
-        """The database or the storage failed the job. It goes back once they work, so an outage costs one attempt."""
-        self.abort.wait(_RETRY_SECONDS)
-        if lifecycle.heartbeat(self.backend, self.claim, 0):
-            self.backend.files.check()
-            lifecycle.lose(self.backend, self.claim, reason[0].lower() + reason[1:].partition(".")[0])
+    def _await_recovery(self) -> None:
+        """The database or the storage failed the job. Holding it until they work makes an outage cost one attempt."""
+        deadline = time.monotonic() + _OUTAGE_SECONDS
+        while time.monotonic() < deadline and not self.abort.wait(2 * _TICK):
+            with suppress(Unavailable):
+                if lifecycle.heartbeat(self.backend, self.claim, 0):
+                    self.backend.files.check()
+                return
 
     def _persist(self, step: Ending) -> None:
         """If the worker stops first, the lease runs out and the job is run again."""

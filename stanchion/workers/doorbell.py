@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from logging import WARNING
+from logging import DEBUG, WARNING
 from threading import Event, Thread
 
 from celery import Celery
@@ -17,11 +17,11 @@ _SECONDS = 2
 
 class Doorbell:
     def __init__(self, broker_url: str) -> None:
+        # Every worker hears each ring, since only it knows whether it has cores to spare. None piles up unheard.
+        self._queue = Broadcast("stanchion", routing_key="ring")  # type: ignore[no-untyped-call]
         self._app = Celery("stanchion", broker=broker_url, set_as_current=False)
         self._app.conf.update(
-            # Every worker hears each ring, since only it knows whether it has cores to spare. None piles up unheard.
-            task_queues=[Broadcast("stanchion")],  # type: ignore[no-untyped-call]
-            task_routes={_TASK: {"queue": "stanchion", "exchange": "stanchion"}},
+            task_queues=[self._queue],
             task_ignore_result=True,
             task_publish_retry=False,
             worker_enable_remote_control=False,
@@ -36,7 +36,11 @@ class Doorbell:
         self._pressed.set()
 
     def listen(self, heard: Callable[[], None]) -> None:
-        self._app.task(name=_TASK, shared=False)(lambda: heard())
+        def ring() -> None:
+            log("ring_heard", DEBUG)
+            heard()
+
+        self._app.task(ring, name=_TASK, shared=False, lazy=False)
         Thread(target=self._consume, daemon=True).start()
 
     def check(self) -> None:
@@ -50,11 +54,13 @@ class Doorbell:
         while self._pressed.wait():
             self._pressed.clear()
             try:
-                self._app.send_task(_TASK)
+                # Celery does not declare a broadcast's exchange, and kombu would then drop the message in silence.
+                self._app.send_task(_TASK, queue=self._queue, declare=[self._queue.exchange])
             except Exception as error:
                 log("ring_failed", WARNING, reason=repr(error))
 
     def _consume(self) -> None:
+        self._app.set_current()  # for this thread, in which Celery looks its tasks up
         while True:  # Celery's worker can stop when the broker drops
             try:
                 self._app.WorkController(

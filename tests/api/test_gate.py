@@ -19,6 +19,7 @@ ROUTES = sorted(
     for route in iter_route_contexts(router.routes)
     for method in route.methods
 )
+UPLOAD = ("POST", "/v1/datasets")  # the one route that neither names nor lists anything
 # A valid body for each route that needs one, so that nothing but the project can be the reason for a refusal.
 BODIES = {
     "refit": {"data": SMALL["data"]},
@@ -42,7 +43,7 @@ def projects(tmp_path_factory):
             intervals = ours.post("/v1/fits/best/intervals?wait=200", json={"methods": ["bayes"]}).json()
             ours.get("/v1/fits/best/summary").raise_for_status()  # so that it is in the cache
             ids = {"dataset": fits[1]["dataset"], "comparison": comparison["id"], "job": intervals["id"]}
-            yield ours, theirs, {**ids, "fit": fits[1]["id"], "name": "best", "kind": "trace"}
+            yield ours, theirs, {**ids, "fit": fits[1]["id"], "name": "best", "plot": "trace"}
 
 
 def filled(path, ids):
@@ -58,15 +59,13 @@ def test_every_route_needs_a_key(projects, method, path):
         assert projects[0].request(method, url, auth=auth).status_code == 401
 
 
-@pytest.mark.parametrize(("method", "path"), [route for route in ROUTES if route[1].startswith("/v1/")])
+@pytest.mark.parametrize(("method", "path"), [r for r in ROUTES if r[1].startswith("/v1/") and r != UPLOAD])
 def test_no_route_reaches_another_project(projects, method, path):
     ours, theirs, ids = projects
     body = BODIES.get(path.rpartition("/")[2], {})
     body = {"fit": ids["fit"]} if method == "PUT" else body
     body = {"fits": [ids["fit"], "best"]} if path == "/v1/comparisons" else body
     body = {"dataset": ids["dataset"], "formula": "y ~ x"} if path in ("/v1/fits", "/v1/models") else body
-    if (method, path) == ("POST", "/v1/datasets"):
-        return
     for fit in (ids["fit"], "best"):
         url = filled(path, {**ids, "fit": fit})
         reply = theirs.request(method, url, json=body if method in ("POST", "PUT") else None)
@@ -75,6 +74,17 @@ def test_no_route_reaches_another_project(projects, method, path):
         else:
             assert (reply.status_code, reply.json()["code"]) == (404, "not_found")
     assert ours.get("/v1/fits/best").json()["status"] == "succeeded"
+
+
+@pytest.mark.parametrize(("method", "path"), [route for route in ROUTES if not route[1].startswith("/v1/")])
+def test_no_page_shows_another_project(projects, method, path):
+    _, theirs, ids = projects
+    form = {"formula": "y ~ x", "fit": [ids["fit"], "best"]} if path == "/comparisons" else {"formula": "y ~ x"}
+    reply = theirs.request(method, filled(path, ids), data=form if method == "POST" else None)
+    if method == "POST" or "{" in path:
+        assert reply.status_code == 404
+    else:
+        assert not any(ids[name] in reply.text for name in ("fit", "dataset"))
 
 
 def test_a_fit_of_ones_own_cannot_borrow_from_another_project(projects):

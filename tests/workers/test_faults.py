@@ -23,7 +23,7 @@ class Team:
         assert deployment.run(*self.commands["migrate"]).returncode == 0
         self.key = deployment.run("keys", "create", "--project", "team").stdout.strip()
         self.workers = [self.start_worker(), self.start_worker()]
-        self.servers = [self.start_api(), self.start_api()]
+        self.servers = [deployment.connect(process, self.key) for process in (self.start_api(), self.start_api())]
         for worker in self.workers:
             worker.first("worker_started")
         self.seen = set()
@@ -34,11 +34,10 @@ class Team:
         return self.servers[0].api
 
     def start_api(self):
-        process = self.deployment.start(*self.commands["api"], "--host", "127.0.0.1", "--port", "0")
-        return self.deployment.connect(process, self.key)
+        return self.deployment.start(*self.commands["api"], "--host", "127.0.0.1", "--port", "0")
 
     def start_worker(self):
-        return self.deployment.start(*self.commands["worker"])
+        return self.deployment.start(*self.commands["worker"], log_level="debug")
 
     def post(self, request):
         reply = self.api.post("/v1/fits", json=request)
@@ -53,9 +52,18 @@ class Team:
         self.seen |= {child for each in self.workers for child in each.children(recursive=True)}
         return id, worker[0]
 
+    def check_ringing(self):
+        """Workers also look for jobs unasked, so that jobs run does not show that the bell works."""
+        eventually(lambda: [client["cmd"] for client in self.redis.send("CLIENT LIST")].count("psubscribe") == 2)
+        before = [len(worker.events("ring_heard")) for worker in self.workers]
+        self.end(self.post(SMALL))
+        eventually(lambda: all(len(w.events("ring_heard")) > n for w, n in zip(self.workers, before, strict=True)))
+
     def replace(self, worker):
         worker.wait()
-        self.workers[self.workers.index(worker)] = self.start_worker()
+        self.workers.remove(worker)
+        self.workers.append(self.start_worker())
+        self.workers[-1].first("worker_started")
 
     def end(self, id):
         return self.api.get(f"/v1/fits/{id}?wait=200").json()
@@ -100,6 +108,7 @@ def team(running_team):
 
 
 def test_workers_share_a_burst_of_jobs(team):
+    team.check_ringing()
     ids = [team.servers[n % 2].api.post("/v1/fits", json=SMALL).json()["id"] for n in range(10)]
     assert len({team.draws(team.end(id)) for id in ids}) == 1
     started = [[e["job_id"] for e in worker.events("job_started") if e["job_id"] in ids] for worker in team.workers]
@@ -127,7 +136,7 @@ def test_an_api_is_killed(team):
     id, _ = team.in_mid_fit()
     team.servers.pop(0).kill()
     fit = team.end(id)
-    team.servers.append(team.start_api())
+    team.servers.append(team.deployment.connect(team.start_api(), team.key))
     assert (fit["attempt"], team.draws(fit)) == (1, team.undisturbed)
 
 
@@ -143,7 +152,7 @@ def test_redis_is_flushed_and_killed(team):
     assert [(fit["status"], fit["attempt"]) for fit in fits] == [("succeeded", 1)] * 3
     assert team.draws(fits[0]) == team.undisturbed
     assert team.api.get("/readyz").json() == {"status": "ok"}
-    eventually(lambda: team.redis.send("CLIENT LIST").count("cmd=psubscribe") == 2)  # both workers listen again
+    team.check_ringing()
 
 
 def test_postgres_is_killed_until_the_lease_has_run_out(team):
