@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from stanchion.arrays import Indices
-from stanchion.errors import InvalidInput
+from stanchion.errors import DataError, InvalidInput
 from stanchion.formula.parse import parse
 from stanchion.model.frame import names_in
 from stanchion.model.labels import match
@@ -97,5 +97,5 @@ def _given(source: Source, model: Model, data: Table, wanted: list[Label], is_fa
     if -1 in found:
         label = labels[found.index(-1)]
         detail = f"{quote(source.name)} has no level {quote(label)}. {suggest(label, levels, 'levels')}"
-        raise InvalidInput(detail, code="unseen_level", column=source.name, levels=[label])
+        raise DataError(detail, code="unseen_level", column=source.name, levels=[label])
     return known.gather(list(dict.fromkeys(found)))

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from stanchion.errors import InvalidInput
+from stanchion.errors import DataError, InvalidInput
 from stanchion.model.draws import Draws
 from stanchion.posterior.blocks import blocks
 from stanchion.posterior.grid import Grid, columns_of, reference_grid
@@ -46,7 +46,7 @@ def predict_grid(
     known = {grouping.name: len(grouping.levels) for grouping in model.groupings}
     seen = [group.index < known[name] for name, group in predictions.design.groups.items()]
     if not len(rows := np.flatnonzero(np.all([np.ones(grid.rows, dtype=bool), *seen], axis=0))):
-        raise InvalidInput("The fit has no group with the levels that `at` gives.", code="unseen_level")
+        raise DataError("The fit has no group with the levels that `at` gives.", code="unseen_level")
     return grid.take(rows), predictions.take(rows)
 
 
