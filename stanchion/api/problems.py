@@ -16,8 +16,8 @@ from stanchion.wording import nearest, quote
 
 MEDIA_TYPE = "application/problem+json"
 _STATUSES: dict[type[StanchionError], tuple[int, dict[str, str]]] = {
-    # Basic makes a browser ask for the key, as the password.
-    errors.Unauthorized: (401, {"WWW-Authenticate": 'Basic realm="Stanchion: the password is an API key", Bearer'}),
+    # Basic makes a browser ask for the key, as the password. Chromium never asks if the header names Bearer too.
+    errors.Unauthorized: (401, {"WWW-Authenticate": 'Basic realm="Stanchion: the password is an API key"'}),
     errors.Forbidden: (403, {}),
     errors.NotFound: (404, {}),
     errors.Conflict: (409, {}),
