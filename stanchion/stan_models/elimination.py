@@ -96,9 +96,3 @@ class Elimination:
 
 def _C(row: Row, other: Row) -> str:
     return f"C_{label(row)}_{label(other)}"
-
-
-def dot(left: Column, right: Column) -> str:
-    if left is right:
-        return " + ".join(f"dot_self({vector})" for vector in left.values())
-    return " + ".join(f"dot_product({left[row]}, {right[row]})" for row in left)

@@ -6,14 +6,13 @@ There the posterior is close to a normal, which makes the bridge short however m
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from stanchion.arrays import Array
 from stanchion.errors import SamplingError
 from stanchion.model.design import Design
 from stanchion.model.spec import Model
 from stanchion.model.system import System
-from stanchion.posterior.convergence import convergence
+from stanchion.posterior.bridge import bridge
 from stanchion.schemas.sampling import Sampler
 from stanchion.stan_models.engines.base import EngineError
 from stanchion.stan_models.engines.interpreted import Stanli
@@ -56,7 +55,10 @@ def log_marginal_likelihood(model: Model, design: Design, sampler: Sampler, mach
         log_density = np.array([engine.unconstrained_log_density(point)[0] for point in points])
         return np.where(np.isnan(log_density), -np.inf, log_density) - proposal.log_density(points)
 
-    return Evidence(*_bridge(log_ratios(scored), log_ratios(proposed), len(x)), fit.diagnostics.healthy)
+    value, mcse = bridge(log_ratios(proposed), log_ratios(scored))
+    if not np.isfinite(value):
+        raise SamplingError("The marginal likelihood could not be found: the posterior is too far from a normal.")
+    return Evidence(value, mcse, fit.diagnostics.healthy)
 
 
 class _Normal:
@@ -75,18 +77,3 @@ class _Normal:
             z, log_scale = np.linalg.solve(self.root, z.T).T, log_scale + np.log(np.diag(self.root)).sum()
         result: Array = -0.5 * np.vecdot(z, z) - log_scale
         return result
-
-
-def _bridge(posterior: Array, proposal: Array, chains: int) -> tuple[float, float]:
-    """The optimal bridge by iteration, from log(posterior / proposal) at the draws of each, and its error
-    (Fruhwirth-Schnatter 2004), which allows for the autocorrelation of the posterior's draws."""
-    odds, value = np.log(len(posterior) / len(proposal)), float(np.median(posterior))
-    for _ in range(1000):
-        up, down = special.log_expit(proposal - value + odds), special.log_expit(value - posterior - odds)
-        step = float(special.logsumexp(up) - special.logsumexp(down))
-        value += step
-        if abs(step) < 1e-9:
-            break
-    up, down = np.exp(up - up.max()), np.exp(down - down.max())
-    mcse = np.nan_to_num(convergence(down[None], chains).mcse[0])
-    return value, float(np.hypot(up.std() / up.mean() / np.sqrt(len(up)), mcse / down.mean()))

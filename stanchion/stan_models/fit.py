@@ -90,7 +90,7 @@ class Fitting:
             self.timing[name] += perf_counter() - began
 
     def from_priors(self, model: Model) -> Fit:
-        run = first_run(self.sampler, "prior")
+        run = first_run(self.sampler, model, "prior")
         with self.stage("sampling"):
             draws = prior_draws(model, run.chains, run.draws, run.seed)
         summary = convergence(draws.population, run.chains)
@@ -104,7 +104,7 @@ class Fitting:
     def sample(self, system: System, chains: Chains) -> tuple[Fit, Sample]:
         rows = 0 if chains.method == "marginal" else system.design.rows * len(system.dpars)
         size = rows + sum(J * K**2 for J, K in system.shapes) + 200
-        run, attempts = first_run(self.sampler, chains.method), list[Attempt]()
+        run, attempts = first_run(self.sampler, system.model, chains.method), list[Attempt]()
         while True:
             with self.stage("sampling"):
                 report = partial(self._report, len(attempts))

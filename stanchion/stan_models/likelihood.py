@@ -1,7 +1,6 @@
-"""The likelihood in Stan, from `b_<dpar>`, the family's scalars and the group effects `r_<grouping>_<effect>`."""
+"""The likelihood in Stan, from the linear predictors and the family's scalars."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,32 +10,15 @@ from stanchion.model.families.stan import StanValues
 from stanchion.model.likelihood import censored_range, truncation
 from stanchion.model.links import LINKS
 from stanchion.model.response import Censoring
-from stanchion.model.spec import Model, Predictor
-from stanchion.model.system import centred
+from stanchion.model.spec import Model
+from stanchion.stan_models.predictors import linear_predictor
 from stanchion.stan_models.source import Source, mentions, stan_name
 
 type Code = Callable[[StanValues], str]
 
 
-@dataclass(frozen=True)
-class _Linear:
-    """A linear predictor in the two parts that Stan's fused likelihoods take: X b, and the rest."""
-
-    X: str | None
-    b: str
-    rest: list[str]
-
-    @property
-    def whole(self) -> str:
-        return " + ".join([f"{self.X} * {self.b}", *self.rest] if self.X else self.rest)
-
-    @property
-    def regression(self) -> str | None:
-        return f"{self.X}, {' + '.join(self.rest) or '0'}, {self.b}" if self.X else None
-
-
-def add_likelihood(source: Source, model: Model, design: Design) -> None:
-    _Likelihood(source, model, design).write()
+def add_likelihood(source: Source, model: Model, design: Design, *, share: bool = False) -> None:
+    _Likelihood(source, model, design, share).write()
 
 
 def levels(source: Source, model: Model, g: int) -> str:
@@ -45,10 +27,10 @@ def levels(source: Source, model: Model, g: int) -> str:
 
 
 class _Likelihood:
-    def __init__(self, source: Source, model: Model, design: Design) -> None:
+    def __init__(self, source: Source, model: Model, design: Design, share: bool) -> None:
         self.source, self.model, self.design, self.family = source, model, design, model.family
         source.data("N", design.rows, note="rows")
-        self.linear = {predictor.dpar: self._linear(predictor) for predictor in model.predictors}
+        self.linear = {p.dpar: linear_predictor(source, model, p, design, share=share) for p in model.predictors}
         self.statements: list[str] = []
         response = design.response
         self.columns: dict[str, Array] = {}  # what a statement may use of a row; declared if it does
@@ -82,23 +64,6 @@ class _Likelihood:
     def _column(self, name: str, values: Array | None, *, whole: bool = False) -> None:
         if values is not None:
             self.columns[name] = values.astype(int if whole else float)
-
-    def _linear(self, predictor: Predictor) -> _Linear:
-        source, name, rest = self.source, stan_name(self.model, predictor.dpar), []
-        for g, grouping in enumerate(self.model.groupings, 1):
-            group = self.design.groups[grouping.name]
-            for k, (effect, z) in enumerate(zip(grouping.effects, group.Z.T, strict=True), 1):
-                if effect.dpar == predictor.dpar:
-                    level = source.data(f"level_{g}", group.index + 1, "N")
-                    slope = "" if (z == 1).all() else f" .* {source.data(f'Z_{g}_{k}', z, 'N')}"
-                    rest.append(f"r_{g}_{k}[{level}]{slope}")
-        if predictor.dpar in self.design.offsets:
-            rest.append(source.data(f"offset_{name}", self.design.offsets[predictor.dpar], "N"))
-        if not predictor.coefficients:
-            return _Linear(None, "", rest or ["rep_vector(0, N)"])
-        note = "" if predictor.means is None else "centred, so an intercept is that at the columns' means"
-        X = source.data(f"X_{name}", centred(predictor, self.design), "N", len(predictor.coefficients), note=note)
-        return _Linear(X, f"b_{name}", rest)
 
     def _values(self, index: str) -> StanValues:
         linear = {name: name + index for name in self.columns}

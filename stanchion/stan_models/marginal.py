@@ -10,16 +10,16 @@ gradient costs the same however many there are.
 
 import numpy as np
 
-from stanchion.arrays import Array
 from stanchion.model.coordinates import slope
 from stanchion.model.derivatives import row_log_likelihood
 from stanchion.model.links import IDENTITY
-from stanchion.stan_models.elimination import Elimination, dot, label
-from stanchion.stan_models.parameters import TRANSFORMED, Precision, add_covariance, add_population
+from stanchion.stan_models.elimination import Elimination, label
+from stanchion.stan_models.parameters import TRANSFORMED, StanCovariance, add_covariance, add_population
 from stanchion.stan_models.pilot import Pilot, coefficients
 from stanchion.stan_models.priors import add_priors
 from stanchion.stan_models.quadratic import ChainSolver, inner, level_information, root_of_inverse
 from stanchion.stan_models.source import Source, scope, stack, vector
+from stanchion.stan_models.spread import Directions, add_spread
 
 # Beyond this ratio of the variance between groups to that within them, e'e - s's would lose too many digits.
 MOST_CANCELLATION = 1e7
@@ -41,9 +41,9 @@ def add_marginal(source: Source, pilot: Pilot) -> None:
     system, model = pilot.system, pilot.system.model
     rows = _Rows(pilot)
     source.add(TRANSFORMED, "real log_weight = 0;")
-    precisions = [add_covariance(source, g, covariance) for g, covariance in enumerate(pilot.covariances, 1)]
+    covariances = [add_covariance(source, g, covariance) for g, covariance in enumerate(pilot.covariances, 1)]
     if len(pilot.theta):
-        _add_theta(source, pilot, rows)
+        _add_theta(source, pilot, rows, covariances)
     add_population(source, system)
     P = system.X[0].shape[1]
     free = [k for k, b in enumerate(model.predictors[0].coefficients, 1) if not b.prior.is_constant]
@@ -59,7 +59,7 @@ def add_marginal(source: Source, pilot: Pilot) -> None:
     )
     source.constant += rows.constant
     if pilot.chains:
-        _add_effects(source, pilot, rows, precisions)
+        _add_effects(source, pilot, rows, covariances)
 
 
 class _Rows:
@@ -90,11 +90,13 @@ def _sigma(pilot: Pilot) -> float:
     return float(pilot.system.values(eta)["sigma"].item())
 
 
-def _add_effects(source: Source, pilot: Pilot, rows: _Rows, precisions: list[Precision]) -> None:
+def _add_effects(source: Source, pilot: Pilot, rows: _Rows, covariances: list[StanCovariance]) -> None:
     chain = pilot.chains[0]
     code = Elimination(source, pilot.system.model, chain)
     added = {
-        ((g, a), (g, b)): f"square(sigma) * {Q}" for g in chain.members for (a, b), Q in precisions[g].entries.items()
+        ((g, a), (g, b)): f"square(sigma) * {Q}"
+        for g in chain.members
+        for (a, b), Q in covariances[g].precision.items()
     }
     log_determinant = code.factor(level_information(pilot.system, chain, rows.W), added)
     width = len(rows.b) + 1
@@ -103,68 +105,42 @@ def _add_effects(source: Source, pilot: Pilot, rows: _Rows, precisions: list[Pre
         for g, k in code.rows
     }
     s = code.forward("s", Ze)
-    terms = [f"0.5 * ({dot(s, s)}) / square(sigma) - ({log_determinant})"]
+    terms = [f"0.5 * ({' + '.join(f'dot_self({part})' for part in s.values())}) / square(sigma) - ({log_determinant})"]
     for g in chain.members:
         effects = len(pilot.system.model.groupings[g].effects)
-        terms.append(f"{code.levels[g]} * ({effects} * log(sigma) - ({precisions[g].log_root_determinant}))")
+        terms.append(f"{code.levels[g]} * ({effects} * log(sigma) - ({covariances[g].log_root_determinant}))")
     source.add("model", scope([*code.lines, *(f"target += {term};" for term in terms)]))
     code.backward({row: f"to_vector(normal_rng({s[row]}, sigma))" for row in code.rows})
     source.add("generated quantities", *code.declarations(), scope(code.lines))
 
 
-def _add_theta(source: Source, pilot: Pilot, rows: _Rows) -> None:
-    """theta = theta0 + T (spread .* x). The spread follows the sds and sigma, which removes the funnel between an
-    intercept and the sd of a few groups: along each column of T, the variance is about linear in their squares."""
-    system, P, sigma = pilot.system, len(rows.b), _sigma(pilot)
+def _add_theta(source: Source, pilot: Pilot, rows: _Rows, covariances: list[StanCovariance]) -> None:
+    """The coefficients, whitened at the current covariances and sigma; then sigma's own coordinate."""
+    system, quadratic, P, sigma = pilot.system, pilot.quadratic, len(rows.b), _sigma(pilot)
     parts, noise = [], "1"
     source.add(TRANSFORMED, "// the population parameters")
     if system.scalars:
         spent = P + sum(covariance.signal.sum() for covariance in pilot.covariances)
         rate = float(slope(pilot.theta[P], system.scalars[0].prior)) / sigma  # of log sigma in its theta
-        spread = float(2 * max(rows.count - spent, 1) * rate**2 + pilot.quadratic.prior_precision[P]) ** -0.5
+        spread = float(2 * max(rows.count - spent, 1) * rate**2 + quadratic.prior_precision[P]) ** -0.5
         x = source.standard(1)
         parts.append(f"{source.data('sigma_spread', spread)} * {x}")
         noise = f"exp({source.data('noise_rate', 2 * rate * spread)} * sum({x}))"
         source.constant += np.log(spread)
     if P:
-        T, prior_share, shares = _directions(pilot, rows, sigma)
-        noise_share = np.maximum(1 - sum((part.sum(axis=1) for part in shares), np.zeros(P)), 1e-6)
-        variance = [f"{source.data('noise_share', noise_share)} * {noise}"]
-        for g, (part, covariance) in enumerate(zip(shares, pilot.covariances, strict=True), 1):
-            variance.append(f"{source.data(f'share_{g}', part / covariance.sd**2)} * square(sd_{g})")
-        prior = source.data("prior_share", prior_share)
-        source.add(
-            TRANSFORMED,
-            f"vector[{P}] spread = inv_sqrt({prior} + (1 - {prior}) ./ ({' + '.join(variance)}));",
-            "log_weight += sum(log(spread));",
-        )
-        parts.insert(0, f"{source.data('T', T)} * (spread .* {source.standard(P)})")
+        unit, prior = quadratic.slope[:P] / sigma, quadratic.prior_precision[:P]
+        root = rows.R[:, :P] * unit
+        B = root_of_inverse(root.T @ root + np.diag(prior))
+        G = {g: ZXy[:, :, :P] * (unit / sigma) @ B for g, ZXy in enumerate(rows.ZXy)}
+        solved = {}
+        for chain in pilot.chains:
+            solved = ChainSolver(
+                chain, level_information(system, chain, rows.W / sigma**2), quadratic.precisions
+            ).solve(G)
+        directions = Directions.of(inner(G, solved) + np.zeros((P, P)))
+        T = B @ directions.T
+        y = add_spread(source, "b", pilot, covariances, directions, solved, prior @ T**2, noise)
+        parts.insert(0, f"{source.data('T', T)} * {y}")
         source.constant += np.linalg.slogdet(T)[1]
-    source.add(
-        TRANSFORMED, f"vector[{len(pilot.theta)}] theta = {source.data('theta0', pilot.theta)} + {stack(parts)};"
-    )
-
-
-def _directions(pilot: Pilot, rows: _Rows, sigma: float) -> tuple[Array, Array, list[Array]]:
-    """T, which whitens the coefficients at the pilot's covariance; the prior's share of the precision along each of
-    its columns; and, for each grouping, each effect's share (columns, effects) of the data's variance there."""
-    P, quadratic = len(rows.b), pilot.quadratic
-    unit, prior = quadratic.slope[:P] / sigma, quadratic.prior_precision[:P]
-    root = rows.R[:, :P] * unit
-    B = root_of_inverse(root.T @ root + np.diag(prior))
-    if not pilot.chains:
-        return B, prior @ B**2, []
-    chain = pilot.chains[0]
-    G = {g: rows.ZXy[g][:, :, :P] * (unit / sigma) @ B for g in chain.members}
-    solved = ChainSolver(chain, level_information(pilot.system, chain, rows.W / sigma**2), quadratic.precisions).solve(
-        G
-    )
-    overlap, directions = np.linalg.eigh(inner(G, solved))
-    directions /= np.sqrt(np.maximum(1 - overlap, 1e-14))
-    T = B @ directions
-    prior_share = np.minimum(prior @ T**2, 1 - 1e-9)
-    shares = []
-    for g, Q in enumerate(quadratic.precisions):
-        moved = solved[g] @ directions  # how far each effect gives way to a step along each column
-        shares.append(np.maximum(np.einsum("jkd,jkd->dk", moved, Q @ moved), 0) / (1 - prior_share[:, None]))
-    return T, prior_share, shares
+    theta = f"{source.data('theta0', pilot.theta)} + {stack(parts)}"
+    source.add(TRANSFORMED, f"vector[{len(pilot.theta)}] theta = {theta};")

@@ -25,10 +25,11 @@ TRANSFORMED: Final = "transformed parameters"
 
 
 @dataclass(frozen=True)
-class Precision:
-    """In Stan: the entries (a, b), a <= b, of a grouping's Sigma^-1 that are not 0, and log det Sigma / 2."""
+class StanCovariance:
+    """A grouping's Sigma in Stan: the entries (a, b), a <= b, of it and its inverse that are not 0."""
 
     entries: dict[tuple[int, int], str]
+    precision: dict[tuple[int, int], str]
     log_root_determinant: str
 
 
@@ -59,7 +60,7 @@ def add_population(source: Source, system: System) -> None:
             source.add(TRANSFORMED, f"real {scalar.dpar} = {value};")
 
 
-def add_covariance(source: Source, g: int, pilot: Covariance) -> Precision:
+def add_covariance(source: Source, g: int, pilot: Covariance) -> StanCovariance:
     """Define `sd_<g>` and each block's Cholesky factor `L_<g>_<n>`."""
     grouping, free = pilot.grouping, list(pilot.sd_quantiles)
     source.add(TRANSFORMED, f"// the covariance of grouping factor {g}")
@@ -73,15 +74,20 @@ def add_covariance(source: Source, g: int, pilot: Covariance) -> Precision:
         source.add(TRANSFORMED, f"real {name} = {value};")
     sds = [f"sd_{g}_{k}" for k in range(1, len(grouping.effects) + 1)]
     source.add(TRANSFORMED, f"vector[{len(sds)}] sd_{g} = {vector(sds)};")
-    entries = {(k, k): f"inv_square({sd})" for k, sd in enumerate(sds)}
+    entries = {(k, k): f"square({sd})" for k, sd in enumerate(sds)}
+    precision = {(k, k): f"inv_square({sd})" for k, sd in enumerate(sds)}
     log_roots = [f"sum(log(sd_{g}))"]
     for n, block in enumerate(grouping.blocks, 1):
         L = _cholesky_factor(source, f"{g}_{n}", block, pilot.partial_quantiles[n - 1])
-        entries |= _precision(source, f"{g}_{n}", block, L, [sds[k] for k in block.members])
+        rows = dict(zip(block.members, L, strict=True))
+        for a, b in block.pairs:
+            correlation = " + ".join(f"{one} * {other}" for one, other in zip(rows[a], rows[b], strict=False))
+            entries[a, b] = f"{sds[a]} * {sds[b]} * ({correlation})"
+        precision |= _precision(source, f"{g}_{n}", block, L, [sds[k] for k in block.members])
         log_roots += [f"log({row[-1]})" for row in L[1:]]
-    for (a, b), entry in entries.items():
+    for (a, b), entry in precision.items():
         source.add(TRANSFORMED, f"real Q_{g}_{a + 1}_{b + 1} = {entry};")
-    return Precision({(a, b): f"Q_{g}_{a + 1}_{b + 1}" for a, b in entries}, " + ".join(log_roots))
+    return StanCovariance(entries, {(a, b): f"Q_{g}_{a + 1}_{b + 1}" for a, b in precision}, " + ".join(log_roots))
 
 
 def _warped(source: Source, name: str, quantiles: Array) -> str:

@@ -97,7 +97,7 @@ class _Scoring:
             quadratic, change = self._step(replicates=int(np.clip(50_000 // self.system.design.rows, 6, 32)))
             if change < np.inf or not self.blur.any():
                 distance = self._update_covariances(quadratic, pace)
-                if max(change, distance) < 0.3:
+                if max(change, distance) < 0.5:
                     break
                 if distance > before:  # factors that trade off against each other can overshoot in turn
                     pace = max(pace / 2, 0.25)

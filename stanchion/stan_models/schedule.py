@@ -3,6 +3,7 @@
 from dataclasses import replace
 from math import ceil
 
+from stanchion.model.spec import Model
 from stanchion.schemas.sampling import Attempt, Method, Sampler
 from stanchion.stan_models.engines.base import Run
 from stanchion.stan_models.health import MIN_ESS
@@ -16,16 +17,18 @@ ADAPT_DELTAS = (0.9, 0.95, 0.99, 0.999)
 MOST_THINNING = 8
 
 
-def first_run(sampler: Sampler, method: Method) -> Run:
+def first_run(sampler: Sampler, model: Model, method: Method) -> Run:
     """A warm-up of 0 stands for as many rounds as a tuned program turns out to need."""
     assert sampler.seed is not None
+    # With a formula for sigma or ndt, the curvature is not the same everywhere, as the pilot takes it to be.
+    distributional = any(not model.family.parameter(predictor.dpar).main for predictor in model.predictors)
     warmup = sampler.warmup or (1000 if method == "plain" else 0)
     return Run(
         chains=sampler.chains,
         draws=sampler.draws or 1000,
         warmup=warmup,
         thin=sampler.thin or 1,
-        adapt_delta=sampler.adapt_delta or FIRST_ADAPT_DELTA,
+        adapt_delta=sampler.adapt_delta or (ADAPT_DELTAS[0] if distributional else FIRST_ADAPT_DELTA),
         max_treedepth=sampler.max_treedepth or 10,
         adapt_metric=method == "plain",
         seed=sampler.seed,
@@ -49,12 +52,14 @@ def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> 
         if last.treedepth_hits > run.chains * run.draws / 20 and sampler.max_treedepth is None:
             new, slower = replace(new, max_treedepth=run.max_treedepth + 2), 2 * slower
         ess = min(last.min_ess_bulk or 1, last.min_ess_tail or 1)
-        if sampler.thin is None and run.chains * run.draws > MIN_ESS:
+        enough = ess >= MIN_ESS and new.adapt_delta != run.adapt_delta  # the divergences may be all that is wrong
+        if sampler.thin is None and run.chains * run.draws > MIN_ESS and not enough:
             new = replace(new, thin=min(run.thin * min(max(ceil(2 * MIN_ESS / ess), 2), 4), MOST_THINNING))
     if sampler.warmup is None and (new != run or "high_rhat" in symptoms):
-        new = replace(new, warmup=min(max(2 * run.warmup, 400), 2000))
-        if len(attempts) > 1 and "divergences" not in symptoms:  # perhaps the pilot misjudged the group effects
-            new = replace(new, adapt_metric=True)
+        # A tuned program's chains go on from where they are. If that has failed too, the pilot may have misjudged the
+        # group effects, and Stan's own warm-up takes over.
+        afresh = run.adapt_metric or (len(attempts) > 1 and "divergences" not in symptoms)
+        new = replace(new, warmup=min(max(2 * run.warmup, 1000), 4000) if afresh else 200, adapt_metric=afresh)
     spent = sum(_gradients(a, a.warmup + a.draws * a.thin) for a in attempts)
     expected = slower * _gradients(last, new.warmup + new.draws * new.thin)
     return new if new != run and (spent + expected) * size <= MOST_WORK else None

@@ -12,6 +12,7 @@ from stanchion.model.families.poisson import Poisson
 from stanchion.model.links import LOG
 from stanchion.model.response import Response
 from stanchion.model.system import System
+from stanchion.stan_models.predictors import equal_rows
 
 WORTHWHILE = 0.5  # the share of rows left; a binomial row costs about twice a Bernoulli one
 
@@ -25,9 +26,8 @@ def shorten(system: System) -> System:
     if any(term is not None for term in (response.weights, response.censoring, response.lb, response.ub)):
         return system
     groups = design.groups.values()
-    columns = [design.X["mu"], *design.offsets.values(), *(g.index for g in groups), *(g.Z for g in groups)]
-    keys = np.ascontiguousarray(np.column_stack([np.zeros(design.rows), *columns]))
-    _, first, cell = np.unique(keys.view(f"V{keys[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+    levels = [np.column_stack([group.index, group.Z]) for group in groups]
+    first, cell = equal_rows([design.X["mu"], *design.offsets.values(), *levels])
     y, short = np.bincount(cell, response.y), design.take(first)
     trials = np.bincount(cell, response.trials).astype(float)
     if len(first) > WORTHWHILE * design.rows or max(y.max(), trials.max()) >= 2**31:

@@ -1,114 +1,110 @@
 """The general fast program: the same posterior, in coordinates where it is close to a standard normal.
 
-The population parameters are swept out, theta = theta0 + B (x - G'u), and each chain's effects u are whitened at the
-current covariance, by the Cholesky factor C of H = Z'WZ + Sigma^-1. Their precision is really H - G G', which is put
-right in the few directions that matter. With A = C^-1 G, s = C^-1 score and R R' = I - A'A,
+The population parameters are swept out, theta = theta0 + B (x - G'u), which leaves each chain's effects u with a
+precision of about H - G G', where H = Z'WZ + Sigma^-1 = C C' at the current covariance. The dense part is dealt with by
+a few more parameters, m ~ normal(G'u, 1), which change nothing in the posterior of the rest. Given m, the precision of
+u is H alone, so for the sampled z
 
-    h = R'^-1 (R^-1 A's + (R + I)^-1 A'z),    u = C'^-1 (z + s + A h)
-
-for the sampled z, and the log-Jacobian is -log det C - log det R.
+    u = C'^-1 (z + C^-1 (score + G m)),    with the log-Jacobian -log det C.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.stan_models.elimination import Column, Elimination, dot, label
+from stanchion.stan_models.elimination import Column, Elimination, label
 from stanchion.stan_models.likelihood import add_likelihood
-from stanchion.stan_models.parameters import TRANSFORMED, Precision, add_covariance, add_population
+from stanchion.stan_models.parameters import TRANSFORMED, StanCovariance, add_covariance, add_population
 from stanchion.stan_models.pilot import Pilot
 from stanchion.stan_models.priors import add_priors
 from stanchion.stan_models.quadratic import Sweep
 from stanchion.stan_models.source import Source, scope
+from stanchion.stan_models.spread import Directions, add_spread
 
-LEAST_OVERLAP = 0.15  # a direction that a chain imitates less than this is within 9% of the right scale uncorrected
-MOST_DIRECTIONS = 24  # their cost grows with the square
 # Z'WZ is raised by this share of its diagonal, so that rounding cannot make a Cholesky factor fail at a large sd.
-RIDGE = 1e-9
+RIDGE = 1e-10
 
 
 def add_whitened(source: Source, pilot: Pilot) -> None:
     system, quadratic = pilot.system, pilot.quadratic
     source.add(TRANSFORMED, "real log_weight = 0;")
-    precisions = [add_covariance(source, g, covariance) for g, covariance in enumerate(pilot.covariances, 1)]
-    for sweep in quadratic.sweeps:
-        _add_chain(source, pilot, sweep, precisions)
+    covariances = [add_covariance(source, g, covariance) for g, covariance in enumerate(pilot.covariances, 1)]
+    for n, sweep in enumerate(quadratic.sweeps, 1):
+        _add_chain(source, n, pilot, sweep, covariances)
     if P := len(pilot.theta):
-        centre, swept = pilot.theta.copy(), ""
-        for g, G in (item for sweep in quadratic.sweeps for item in sweep.G.items()):
-            for k in range(G.shape[1]):
-                shift = quadratic.B @ G[:, k].T
-                centre += shift @ pilot.u[g][:, k]
-                swept += f" - {source.data(f'sweep_{label((g, k))}', shift, P, f'J_{g + 1}')} * r_{label((g, k))}"
-        x = source.standard(P)
-        theta = f"{source.data('theta0', centre)} + {source.data('B', quadratic.B)} * {x}{swept}"
+        centre = pilot.theta + quadratic.B @ sum((_swept(pilot, sweep) for sweep in quadratic.sweeps), np.zeros(P))
+        x = source.standard(P) + "".join(f" - Gu_{n}" for n in range(1, len(quadratic.sweeps) + 1))
+        theta = f"{source.data('theta0', centre)} + {source.data('B', quadratic.B)} * ({x})"
         source.add(TRANSFORMED, "// the population parameters", f"vector[{P}] theta = {theta};")
         source.constant += float(np.log(np.diag(quadratic.B)).sum())
     add_population(source, system)
     source.add("model", "target += log_weight;")
     add_priors(source, system.model)
-    add_likelihood(source, system.model, system.design)
+    add_likelihood(source, system.model, system.design, share=True)
 
 
-def _add_chain(source: Source, pilot: Pilot, sweep: Sweep, precisions: list[Precision]) -> None:
-    chain = sweep.solver.chain
+def _add_chain(source: Source, n: int, pilot: Pilot, sweep: Sweep, covariances: list[StanCovariance]) -> None:
+    chain, quadratic, P = sweep.solver.chain, pilot.quadratic, len(pilot.theta)
     code = Elimination(source, pilot.system.model, chain)
+    source.add(TRANSFORMED, f"// the effects of grouping factor {' within '.join(str(g + 1) for g in chain.members)}")
+    score = _score(pilot, sweep)
+    right = {(g, k): source.data(f"score_{label((g, k))}", score[g][:, k], code.levels[g]) for g, k in code.rows}
+    directions = Directions.of(sweep.overlap)
+    if r := directions.imitated:  # m is needed only along these directions, and is taken about the pilot's G'u
+        T = directions.T[:, :r]
+        prior_share = quadratic.prior_precision @ (quadratic.B @ T) ** 2
+        y = add_spread(source, f"m{n}", pilot, covariances, replace(directions, T=T), sweep.solved, prior_share)
+        for g, k in code.rows:
+            right[g, k] += f" + {source.data(f'GT_{label((g, k))}', sweep.G[g][:, k] @ T, code.levels[g], r)} * {y}"
+    _whiten(source, code, pilot, covariances, right)
+    if P:
+        G = {
+            row: source.data(f"G_{label(row)}", sweep.G[row[0]][:, row[1]].T, P, code.levels[row[0]])
+            for row in code.rows
+        }
+        source.add(TRANSFORMED, f"vector[{P}] Gu_{n} = {' + '.join(f'{G[row]} * r_{label(row)}' for row in G)};")
+    if r:
+        lengths = np.linalg.norm(T, axis=0)
+        Gu = f"{source.data(f'axes_{n}', (T / lengths).T)} * (Gu_{n} - {source.data(f'Gu0_{n}', _swept(pilot, sweep))})"
+        source.add(TRANSFORMED, f"vector[{r}] m_error_{n} = {source.data(f'lengths_{n}', lengths)} .* {y} - {Gu};")
+        source.add("model", f"target += std_normal{source.suffix()}(m_error_{n});")
+        source.constant += np.log(lengths).sum()
+
+
+def _whiten(source: Source, code: Elimination, pilot: Pilot, covariances: list[StanCovariance], right: Column) -> None:
+    """Define the effects; their prior and Jacobian go to `log_weight`."""
+    members = code.chain.members
     information = {
         (g, a): M * (1 + RIDGE * np.eye(M.shape[1])) if g == a else M
         for (g, a), M in pilot.quadratic.information.items()
     }
-    prior = {((g, a), (g, b)): Q for g in chain.members for (a, b), Q in precisions[g].entries.items()}
+    prior = {((g, a), (g, b)): Q for g in members for (a, b), Q in covariances[g].precision.items()}
     log_determinant = code.factor(information, prior)
+    s = code.forward("s", right)
+    code.backward({row: f"{source.parameter(f'z_{label(row)}', len(pilot.u[row[0]]))} + {s[row]}" for row in code.rows})
     code.lines.append(f"log_weight -= {log_determinant};")
-
-    def solved(name: str, columns: dict[int, Array]) -> Column:
-        data = {(g, k): source.data(f"{name}0_{label((g, k))}", columns[g][:, k], code.levels[g]) for g, k in code.rows}
-        return code.forward(name, data)
-
-    overlap, directions = np.linalg.eigh(sweep.overlap)
-    directions = directions[:, overlap > LEAST_OVERLAP][:, -MOST_DIRECTIONS:]
-    G = {g: sweep.G[g] @ directions for g in chain.members}
-    s = solved("s", _score(pilot, sweep, G))
-    w = {row: f"{source.parameter(f'z_{label(row)}', len(pilot.u[row[0]]))} + {s[row]}" for row in code.rows}
-    z = {row: f"z_{label(row)}" for row in code.rows}
-    A = [solved(f"A{d + 1}", {g: G[g][:, :, d] for g in G}) for d in range(directions.shape[1])]
-    if A:
-        code.lines += _correction(A, s, z)
-        w = {row: w[row] + "".join(f" + h_{d + 1} * {A[d][row]}" for d in range(len(A))) for row in code.rows}
-    code.backward(w)
     for (one, other), Q in prior.items():
-        left = {one: f"r_{label(one)}"}
-        product = dot(left, left if one == other else {one: f"r_{label(other)}"})
-        code.lines.append(f"log_weight -= {'0.5 * ' if one == other else ''}{Q} * {product};")
-    for g in chain.members:
-        code.lines.append(f"log_weight -= {code.levels[g]} * ({precisions[g].log_root_determinant});")
+        product = (
+            f"0.5 * dot_self(r_{label(one)})" if one == other else f"dot_product(r_{label(one)}, r_{label(other)})"
+        )
+        code.lines.append(f"log_weight -= {Q} * {product};")
+    for g in members:
+        code.lines.append(f"log_weight -= {code.levels[g]} * ({covariances[g].log_root_determinant});")
         source.constant -= pilot.u[g].size * np.log(2 * np.pi) / 2
-    source.add(TRANSFORMED, "// group effects, whitened", *code.declarations(), scope(code.lines))
+    source.add(TRANSFORMED, *code.declarations(), scope(code.lines))
 
 
-def _score(pilot: Pilot, sweep: Sweep, G: dict[int, Array]) -> dict[int, Array]:
-    """(H - G G') u at the pilot's u, which is therefore where z = 0 lands at the pilot's covariance."""
+def _swept(pilot: Pilot, sweep: Sweep) -> Array:
+    """G'u at the pilot's u."""
+    total: Array = np.sum([np.einsum("jkp,jk->p", G, pilot.u[g]) for g, G in sweep.G.items()], axis=0)
+    return total
+
+
+def _score(pilot: Pilot, sweep: Sweep) -> dict[int, Array]:
+    """H u at the pilot's u, which is therefore where the origin lands."""
     system, quadratic = pilot.system, pilot.quadratic
-    own = [u if g in G else np.zeros_like(u) for g, u in enumerate(pilot.u)]
+    own = [u if g in sweep.G else np.zeros_like(u) for g, u in enumerate(pilot.u)]
     eta = system.times(np.zeros_like(pilot.theta), own)
     products = system.transposed_times(np.einsum("den,en->dn", quadratic.W, eta))[1]
-    along = np.sum([np.einsum("jkd,jk->d", G[g], own[g]) for g in G], axis=0)
-    return {g: products[g] + own[g] @ quadratic.precisions[g] - G[g] @ along for g in G}
-
-
-def _correction(A: list[Column], s: Column, z: Column) -> list[str]:
-    """Statements for R and h, entry by entry."""
-    lines, r = [], len(A)
-
-    def define(name: str, value: str, products: list[str], divisor: str = "") -> None:
-        value += "".join(f" - {product}" for product in products)
-        lines.append(f"real {name} = ({value}) / {divisor};" if divisor else f"real {name} = sqrt({value});")
-
-    for i in range(1, r + 1):
-        for j in range(1, i + 1):
-            gram = f"{'1 ' if i == j else ''}- ({dot(A[i - 1], A[j - 1])})"
-            define(f"R_{i}_{j}", gram, [f"R_{i}_{m} * R_{j}_{m}" for m in range(1, j)], f"R_{j}_{j}" if j < i else "")
-        define(f"hs_{i}", dot(A[i - 1], s), [f"R_{i}_{m} * hs_{m}" for m in range(1, i)], f"R_{i}_{i}")
-        define(f"hz_{i}", dot(A[i - 1], z), [f"R_{i}_{m} * hz_{m}" for m in range(1, i)], f"(R_{i}_{i} + 1)")
-    for i in range(r, 0, -1):
-        define(f"h_{i}", f"hs_{i} + hz_{i}", [f"R_{m}_{i} * h_{m}" for m in range(i + 1, r + 1)], f"R_{i}_{i}")
-    return [*lines, f"log_weight -= {' + '.join(f'log(R_{i}_{i})' for i in range(1, r + 1))};"]
+    return {g: products[g] + own[g] @ quadratic.precisions[g] for g in sweep.G}

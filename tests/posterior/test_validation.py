@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from stanchion.posterior.repair import Repairer, bridge
+from stanchion.posterior.bridge import bridge
+from stanchion.posterior.repair import Repairer
 from stanchion.posterior.validation import kfold, plain_loo, repaired_loo, split
 from tests.posterior.conjugate import design_of, log_predictive, model_of, posterior
 

@@ -33,6 +33,7 @@ REQUESTS = {
     },
     "crossed": {"formula": "count ~ x + (x | school) + (1 | item)", "family": "poisson"},
     "nested_counts": {"formula": "count ~ x + (1 | region/school) + (1 | item)", "family": "negbinomial"},
+    "shared_rows": {"formula": ["y ~ f + (1 | region) + (0 + x | item)", "sigma ~ 1 + (1 | school)"]},
     "merged_bernoulli": {"formula": "yes ~ f + (1 | school)", "family": "bernoulli", "link": "probit"},
     "merged_binomial": {"formula": "count | trials(tries) ~ f + (1 | region)", "family": "binomial"},
     "merged_poisson": {"formula": "count ~ f + (1 | school)", "family": "poisson"},

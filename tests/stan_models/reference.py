@@ -68,19 +68,23 @@ class Probe:
     def __init__(self, program, model):
         self.stan, self.model = stanli.Model(stan_code=program.code, data=dict(program.data), fast_math=True), model
 
-    def draws_at(self, points):
-        """A chain from each point takes one step that is too short to move it."""
+    def at(self, points):
+        """The draws at these points, and any of the program's extra parameters, which are standard normal by design.
+        A chain from each point takes one step that is too short to move it."""
         fit = self.stan.sample(
             chains=len(points), inits=points, warmup=0, samples=1, adapt_engaged=False, step_size=1e-200, max_depth=1,
             refresh=0, parallel_chains=1,
         )  # fmt: skip
-        return assemble(self.model, lambda name: np.moveaxis(fit.draws(name)[:, 0], 0, -1), 1, len(points), {})
+        extra = np.array([fit[name] for name in fit.names if name.startswith("m_error")]).reshape(-1, len(points))
+        return assemble(self.model, lambda name: np.moveaxis(fit.draws(name)[:, 0], 0, -1), 1, len(points), {}), extra
 
     def log_density(self, x, *, effects=True):
-        """The draw at x, and the program's density there less the log-Jacobian, which is found numerically."""
+        """The draw at x, and the program's density of it: less the log-Jacobian, which is found numerically."""
         steps = 1e-5 * np.eye(len(x))
-        draws = self.draws_at(np.vstack([x, x + steps, x - steps]))
+        draws, extra = self.at(np.vstack([x, x + steps, x - steps]))
         free = [value for name, value in centred_parameters(draws).items() if not self.model.priors[name].is_constant]
-        values = np.vstack([*free, *(u.reshape(-1, draws.count) for u in draws.effects.values() if effects)])
+        values = np.vstack([*free, extra, *(u.reshape(-1, draws.count) for u in draws.effects.values() if effects)])
         jacobian = (values[:, 1 : len(x) + 1] - values[:, len(x) + 1 :]) / 2e-5
-        return draws, self.stan.log_prob_grad(x)[0] - np.linalg.slogdet(jacobian)[1]
+        return draws, self.stan.log_prob_grad(x)[0] - np.linalg.slogdet(jacobian)[1] - stats.norm.logpdf(
+            extra[:, 0]
+        ).sum()

@@ -84,7 +84,7 @@ def test_marginal_program_is_the_model_with_the_effects_integrated_out(name):
 def test_marginal_program_draws_the_effects_from_their_conditional_posterior(name):
     system, count = example(name), 1500
     probe = Probe(tuned_target(system).program, system.model)
-    draws = probe.draws_at(np.tile(points(probe)[0], (count, 1)))
+    draws, _ = probe.at(np.tile(points(probe)[0], (count, 1)))
     Z, Sigma = dense_effects(draws, system.design)
     residual, variance, _ = normal_parts(draws, system.design)
     precision = Z.T @ (Z / variance[:, None]) + np.linalg.inv(Sigma)

@@ -103,9 +103,10 @@ def test_divergences_in_a_run_call_for_a_smaller_step_unless_the_user_set_it():
     attempts = fit(example("correlated"), **sampler.model_dump()).diagnostics.attempts
     assert len(attempts) == 1
     assert attempts[0].divergences > 20
-    again = next_run(Sampler(seed=1), first_run(sampler, "marginal"), attempts, size=1000)
-    assert (again.adapt_delta, again.warmup, again.seed) == (0.95, 400, 1)
-    assert next_run(Sampler(seed=1), first_run(sampler, "marginal"), attempts, size=10**9) is None
+    run = first_run(sampler, example("correlated").model, "marginal")
+    again = next_run(Sampler(seed=1), run, attempts, size=1000)
+    assert (again.adapt_delta, again.warmup, again.seed) == (0.95, 200, 1)
+    assert next_run(Sampler(seed=1), run, attempts, size=10**9) is None
 
 
 def test_what_remains_wrong_is_said_first():

@@ -30,11 +30,9 @@ data {
   vector[1] prior_cor_3_1;
   real sigma_spread;
   real noise_rate;
-  vector[2] noise_share;
-  matrix[2, 2] share_1;
-  matrix[2, 1] share_2;
-  matrix[2, 2] share_3;
-  vector[2] prior_share;
+  matrix[2, 8] variances_b;
+  matrix[1, 8] covariances_b;
+  vector[2] prior_share_b;
   matrix[2, 2] T;
   vector[3] theta0;
   array[2] int free;
@@ -142,9 +140,17 @@ transformed parameters {
   real Q_3_2_2 = v_3_1_2_2 * v_3_1_2_2;
   real Q_3_1_2 = v_3_1_2_1 * v_3_1_2_2;
   // the population parameters
-  vector[2] spread = inv_sqrt(prior_share + (1 - prior_share) ./ (noise_share * exp(noise_rate * sum(standard[8:8])) + share_1 * square(sd_1) + share_2 * square(sd_2) + share_3 * square(sd_3)));
-  log_weight += sum(log(spread));
-  vector[3] theta = theta0 + append_row(T * (spread .* standard[9:10]), sigma_spread * standard[8:8]);
+  vector[8] sources_b = [exp(noise_rate * sum(standard[8:8])), square(sd_3_1), square(sd_3_2), sd_3_1 * sd_3_2 * (1 * l_3_1_2_1), square(sd_2_1), square(sd_1_1), square(sd_1_2), sd_1_1 * sd_1_2 * (1 * l_1_1_2_1)]';
+  vector[2] variance_b = variances_b * sources_b;
+  vector[1] covariance_b = covariances_b * sources_b;
+  vector[2] x_b = standard[9:10];
+  real root_b_1_1 = sqrt(variance_b[1]);
+  real root_b_2_1 = (covariance_b[1]) / root_b_1_1;
+  real root_b_2_2 = sqrt(variance_b[2] - root_b_2_1 * root_b_2_1);
+  vector[2] cap_b = inv_sqrt(prior_share_b .* variance_b + (1 - prior_share_b));
+  vector[2] y_b = cap_b .* ([root_b_1_1 * x_b[1], root_b_2_1 * x_b[1] + root_b_2_2 * x_b[2]]');
+  log_weight += sum(log(cap_b)) + log(root_b_1_1) + log(root_b_2_2);
+  vector[3] theta = theta0 + append_row(T * y_b, sigma_spread * standard[8:8]);
   vector[2] b_mu = theta[1:2];
   log_weight += theta[3];
   real sigma = exp(theta[3]);

@@ -13,20 +13,30 @@ data {
   vector[1] warp_sd_2_bend;
   vector[1] warp_sd_2_knee;
   int J_1;  // levels of grouping factor 1
+  vector[J_1] score_1_1;
+  vector[J_1] score_1_2;
+  matrix[1, 4] variances_m1;
+  vector[1] prior_share_m1;
+  matrix[J_1, 1] GT_1_1;
+  matrix[J_1, 1] GT_1_2;
   vector[J_1] M_1_1_1_1;
   vector[J_1] M_1_1_1_2;
   vector[J_1] M_1_2_1_2;
-  vector[J_1] s0_1_1;
-  vector[J_1] s0_1_2;
-  vector[J_1] A10_1_1;
-  vector[J_1] A10_1_2;
+  matrix[2, J_1] G_1_1;
+  matrix[2, J_1] G_1_2;
+  matrix[1, 2] axes_1;
+  vector[2] Gu0_1;
+  vector[1] lengths_1;
   int J_2;  // levels of grouping factor 2
+  vector[J_2] score_2_1;
+  matrix[1, 2] variances_m2;
+  vector[1] prior_share_m2;
+  matrix[J_2, 1] GT_2_1;
   vector[J_2] M_2_1_2_1;
-  vector[J_2] s0_2_1;
-  vector[J_2] A10_2_1;
-  matrix[2, J_1] sweep_1_1;
-  matrix[2, J_1] sweep_1_2;
-  matrix[2, J_2] sweep_2_1;
+  matrix[2, J_2] G_2_1;
+  matrix[1, 2] axes_2;
+  vector[2] Gu0_2;
+  vector[1] lengths_2;
   vector[2] theta0;
   matrix[2, 2] B;
   vector[3] prior_b_mu_1;
@@ -41,17 +51,17 @@ data {
   array[N] int level_2;
   matrix[N, 2] X_mu;  // centred, so an intercept is that at the columns' means
   array[N] int y;
-  vector[6] x_centre;
-  matrix[6, 6] x_root;
+  vector[8] x_centre;
+  matrix[8, 8] x_root;
 }
 parameters {
   vector[6] z_1_1;
   vector[6] z_1_2;
   vector[4] z_2_1;
-  vector[6] x;
+  vector[8] x;
 }
 transformed parameters {
-  vector[6] standard = x_centre + x_root * x;
+  vector[8] standard = x_centre + x_root * x;
   real log_weight = 0;
   // the covariance of grouping factor 1
   vector[2] t_sd_1 = warp_sd_1_shift + warp_sd_1_slope .* standard[1:2] - (warp_sd_1_bend / 1.5) .* log1p_exp(1.5 * (warp_sd_1_knee - standard[1:2]));
@@ -81,51 +91,54 @@ transformed parameters {
   real sd_2_1 = exp(t_sd_2[1]);
   vector[1] sd_2 = [sd_2_1]';
   real Q_2_1_1 = inv_square(sd_2_1);
-  // group effects, whitened
+  // the effects of grouping factor 1
+  vector[4] sources_m1 = [1, square(sd_1_1), square(sd_1_2), sd_1_1 * sd_1_2 * (1 * l_1_1_2_1)]';
+  vector[1] variance_m1 = variances_m1 * sources_m1;
+  vector[1] cap_m1 = inv_sqrt(prior_share_m1 .* variance_m1 + (1 - prior_share_m1));
+  vector[1] y_m1 = cap_m1 .* (sqrt(variance_m1[1:1]) .* standard[5:5]);
+  log_weight += sum(log(cap_m1)) + 0.5 * sum(log(variance_m1[1:1]));
   vector[J_1] r_1_1;
   vector[J_1] r_1_2;
   {
     vector[J_1] E_1_1 = inv_sqrt(M_1_1_1_1 + Q_1_1_1);
     vector[J_1] C_1_1_1_2 = (M_1_1_1_2 + Q_1_1_2) .* E_1_1;
     vector[J_1] E_1_2 = inv_sqrt(M_1_2_1_2 + Q_1_2_2 - (C_1_1_1_2 .* C_1_1_1_2));
+    vector[J_1] s_1_1 = (score_1_1 + GT_1_1 * y_m1) .* E_1_1;
+    vector[J_1] s_1_2 = (score_1_2 + GT_1_2 * y_m1 - (C_1_1_1_2 .* s_1_1)) .* E_1_2;
+    r_1_2 = (z_1_2 + s_1_2) .* E_1_2;
+    r_1_1 = (z_1_1 + s_1_1 - C_1_1_1_2 .* r_1_2) .* E_1_1;
     log_weight -= -(sum(log(E_1_1 .* E_1_2)));
-    vector[J_1] s_1_1 = (s0_1_1) .* E_1_1;
-    vector[J_1] s_1_2 = (s0_1_2 - (C_1_1_1_2 .* s_1_1)) .* E_1_2;
-    vector[J_1] A1_1_1 = (A10_1_1) .* E_1_1;
-    vector[J_1] A1_1_2 = (A10_1_2 - (C_1_1_1_2 .* A1_1_1)) .* E_1_2;
-    real R_1_1 = sqrt(1 - (dot_self(A1_1_1) + dot_self(A1_1_2)));
-    real hs_1 = (dot_product(A1_1_1, s_1_1) + dot_product(A1_1_2, s_1_2)) / R_1_1;
-    real hz_1 = (dot_product(A1_1_1, z_1_1) + dot_product(A1_1_2, z_1_2)) / (R_1_1 + 1);
-    real h_1 = (hs_1 + hz_1) / R_1_1;
-    log_weight -= log(R_1_1);
-    r_1_2 = (z_1_2 + s_1_2 + h_1 * A1_1_2) .* E_1_2;
-    r_1_1 = (z_1_1 + s_1_1 + h_1 * A1_1_1 - C_1_1_1_2 .* r_1_2) .* E_1_1;
-    log_weight -= 0.5 * Q_1_1_1 * dot_self(r_1_1);
-    log_weight -= 0.5 * Q_1_2_2 * dot_self(r_1_2);
+    log_weight -= Q_1_1_1 * 0.5 * dot_self(r_1_1);
+    log_weight -= Q_1_2_2 * 0.5 * dot_self(r_1_2);
     log_weight -= Q_1_1_2 * dot_product(r_1_1, r_1_2);
     log_weight -= J_1 * (sum(log(sd_1)) + log(l_1_1_2_2));
   }
-  // group effects, whitened
+  vector[2] Gu_1 = G_1_1 * r_1_1 + G_1_2 * r_1_2;
+  vector[1] m_error_1 = lengths_1 .* y_m1 - axes_1 * (Gu_1 - Gu0_1);
+  // the effects of grouping factor 2
+  vector[2] sources_m2 = [1, square(sd_2_1)]';
+  vector[1] variance_m2 = variances_m2 * sources_m2;
+  vector[1] cap_m2 = inv_sqrt(prior_share_m2 .* variance_m2 + (1 - prior_share_m2));
+  vector[1] y_m2 = cap_m2 .* (sqrt(variance_m2[1:1]) .* standard[6:6]);
+  log_weight += sum(log(cap_m2)) + 0.5 * sum(log(variance_m2[1:1]));
   vector[J_2] r_2_1;
   {
     vector[J_2] E_2_1 = inv_sqrt(M_2_1_2_1 + Q_2_1_1);
+    vector[J_2] s_2_1 = (score_2_1 + GT_2_1 * y_m2) .* E_2_1;
+    r_2_1 = (z_2_1 + s_2_1) .* E_2_1;
     log_weight -= -(sum(log(E_2_1)));
-    vector[J_2] s_2_1 = (s0_2_1) .* E_2_1;
-    vector[J_2] A1_2_1 = (A10_2_1) .* E_2_1;
-    real R_1_1 = sqrt(1 - (dot_self(A1_2_1)));
-    real hs_1 = (dot_product(A1_2_1, s_2_1)) / R_1_1;
-    real hz_1 = (dot_product(A1_2_1, z_2_1)) / (R_1_1 + 1);
-    real h_1 = (hs_1 + hz_1) / R_1_1;
-    log_weight -= log(R_1_1);
-    r_2_1 = (z_2_1 + s_2_1 + h_1 * A1_2_1) .* E_2_1;
-    log_weight -= 0.5 * Q_2_1_1 * dot_self(r_2_1);
+    log_weight -= Q_2_1_1 * 0.5 * dot_self(r_2_1);
     log_weight -= J_2 * (sum(log(sd_2)));
   }
+  vector[2] Gu_2 = G_2_1 * r_2_1;
+  vector[1] m_error_2 = lengths_2 .* y_m2 - axes_2 * (Gu_2 - Gu0_2);
   // the population parameters
-  vector[2] theta = theta0 + B * standard[5:6] - sweep_1_1 * r_1_1 - sweep_1_2 * r_1_2 - sweep_2_1 * r_2_1;
+  vector[2] theta = theta0 + B * (standard[7:8] - Gu_1 - Gu_2);
   vector[2] b_mu = theta[1:2];
 }
 model {
+  target += std_normal_lupdf(m_error_1);
+  target += std_normal_lupdf(m_error_2);
   target += log_weight;
   // priors
   target += student_t_lupdf(b_mu[1] | prior_b_mu_1[1], prior_b_mu_1[2], prior_b_mu_1[3]);

@@ -1,0 +1,93 @@
+"""Linear predictors in Stan, from `b_<dpar>` and the group effects `r_<grouping>_<effect>`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stanchion.arrays import Array, Indices
+from stanchion.model.design import Design
+from stanchion.model.spec import Model, Predictor
+from stanchion.model.system import centred
+from stanchion.stan_models.source import Source, stan_name
+
+POPULATION = 0  # a part of a predictor is X b, or the effects of a grouping, by its number from 1
+WORTHWHILE = 1 / 8  # the share of rows that are distinct, below which parts are worked out on those alone
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A linear predictor in the two parts that Stan's fused likelihoods take: X b, and the rest."""
+
+    X: str | None
+    b: str
+    rest: list[str]
+
+    @property
+    def whole(self) -> str:
+        return " + ".join([f"{self.X} * {self.b}", *self.rest] if self.X else self.rest) or "rep_vector(0, N)"
+
+    @property
+    def regression(self) -> str | None:
+        return f"{self.X}, {' + '.join(self.rest) or '0'}, {self.b}" if self.X else None
+
+
+def equal_rows(columns: Sequence[Array]) -> tuple[Indices, Indices]:
+    """The first of each set of equal rows, and each row's set."""
+    keys = np.ascontiguousarray(np.column_stack([np.zeros(len(columns[0])), *columns]))
+    _, first, cell = np.unique(keys.view(f"V{keys[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+    return first, cell
+
+
+def linear_predictor(source: Source, model: Model, predictor: Predictor, design: Design, *, share: bool) -> Linear:
+    """With `share`, parts that many rows have in common are worked out once for them all."""
+    name, rest = stan_name(model, predictor.dpar), []
+    columns = {POPULATION: design.X[predictor.dpar]} if predictor.coefficients else {}
+    for g, grouping in enumerate(model.groupings, 1):
+        group = design.groups[grouping.name]
+        if own := [k for k, effect in enumerate(grouping.effects) if effect.dpar == predictor.dpar]:
+            columns[g] = np.column_stack([group.index, group.Z[:, own]])
+    left = list(columns)
+    for n, parts in enumerate(_shared_parts(columns) if share else [], 1):
+        first, cell = equal_rows([columns[part] for part in parts])
+        tag = f"_{name}_{n}"
+        distinct = _sum(source, model, predictor, design.take(first), parts, tag)
+        rest.append(f"({distinct.whole})[{source.data(f'cell{tag}', cell + 1, 'N')}]")
+        left = [part for part in left if part not in parts]
+    direct = _sum(source, model, predictor, design, left, "")
+    if predictor.dpar in design.offsets:
+        rest.append(source.data(f"offset_{name}", design.offsets[predictor.dpar], "N"))
+    return Linear(direct.X, direct.b, direct.rest + rest)
+
+
+def _shared_parts(columns: dict[int, Array]) -> list[list[int]]:
+    """Sets of parts that have few distinct rows between them, and more to work out than one level's one effect."""
+    sets: list[list[int]] = []
+
+    def few(parts: list[int]) -> bool:
+        first, cell = equal_rows([columns[part] for part in parts])
+        return len(first) <= WORTHWHILE * len(cell)
+
+    for part in filter(lambda part: few([part]), reversed(columns)):
+        if joined := next((parts for parts in sets if few([*parts, part])), None):
+            joined.append(part)
+        else:
+            sets.append([part])
+    return [parts for parts in sets if len(parts) > 1 or (parts != [POPULATION] and columns[parts[0]].shape[1] > 2)]
+
+
+def _sum(source: Source, model: Model, predictor: Predictor, design: Design, parts: list[int], tag: str) -> Linear:
+    name, rows, rest = stan_name(model, predictor.dpar), source.data(f"N{tag}", design.rows), []
+    for g in sorted(set(parts) - {POPULATION}):
+        grouping = model.groupings[g - 1]
+        group = design.groups[grouping.name]
+        level = source.data(f"level_{g}{tag}", group.index + 1, rows)
+        for k, (effect, z) in enumerate(zip(grouping.effects, group.Z.T, strict=True), 1):
+            if effect.dpar == predictor.dpar:
+                slope = "" if (z == 1).all() else f" .* {source.data(f'Z_{g}_{k}{tag}', z, rows)}"
+                rest.append(f"r_{g}_{k}[{level}]{slope}")
+    if POPULATION not in parts:
+        return Linear(None, "", rest)
+    note = "" if predictor.means is None else "centred, so an intercept is that at the columns' means"
+    X = source.data(f"X{tag or '_' + name}", centred(predictor, design), rows, len(predictor.coefficients), note=note)
+    return Linear(X, f"b_{name}", rest)
