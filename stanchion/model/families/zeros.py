@@ -24,6 +24,7 @@ class _WithZeros[Base: Family](Family):
 
     base_family: type[Base]
     rest: ClassVar[str] = ""
+    share_width: ClassVar[float] = 2.5
 
     def __init__(self, link: Link, categories: tuple[str, ...] = ()) -> None:
         super().__init__(link, categories)
@@ -54,7 +55,8 @@ class _WithZeros[Base: Family](Family):
         positive = response.y[response.y > 0]
         base = self.base.scales(Response(positive if len(positive) else np.ones(1)))
         extra = self.extra_zeros(len(response.y) - len(positive), len(response.y), base)
-        return {**base, self.share: probability(extra, len(response.y), Prior("beta", (1, 1)))}
+        share = probability(extra, len(response.y), Prior("beta", (1, 1)))
+        return {**base, self.share: replace(share, width=self.share_width)}
 
     def log_density(self, y: Array, p: Values) -> Array:
         return np.where(y == 0, self.log_zero(p), self.log_weight(p) + self.base.log_density(np.where(y == 0, 1, y), p))
@@ -117,6 +119,8 @@ class ZeroInflated(_WithZeros[CountFamily]):
     """0 with probability zi, and otherwise a count, which may be 0 too."""
 
     support = COUNTS
+    # About as wide as brms's logistic(0, 1). More would mostly cover the plateau where zi is as good as 0.
+    share_width = 1.0
 
     def log_zero(self, p: Values) -> Array:
         return np.logaddexp(p.log("zi"), p.log1m("zi") + self.base.log_zero(p))
