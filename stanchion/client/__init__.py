@@ -6,8 +6,7 @@
 """
 
 from stanchion.client.client import Client, prior
-from stanchion.client.connection import StanchionWarning
-from stanchion.client.fit import Fit
+from stanchion.client.fit import Fit, StanchionWarning
 from stanchion.client.results import Comparison, Intervals, Plot
 
 __all__ = ["Client", "Comparison", "Fit", "Intervals", "Plot", "StanchionWarning", "prior"]

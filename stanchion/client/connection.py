@@ -1,10 +1,8 @@
 """Requests that are safe to repeat, errors as exceptions, and waiting for jobs."""
 
 import uuid
-import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from time import sleep
 from typing import Any
 
@@ -38,18 +36,9 @@ _PASSING = {429, 502, 503, 504}
 _BAR = {"delay": 0.5, "mininterval": 0.1}  # seconds: a quick job shows no bar
 
 
-class StanchionWarning(UserWarning):
-    """A notice that came with a table."""
-
-
 def parse[Reply: BaseModel](schema: type[Reply], reply: Json) -> Reply:
     """A later service may send more fields."""
     return schema.model_validate(reply, extra="ignore")
-
-
-def warn(notices: Iterable[Json]) -> None:
-    for notice in notices:
-        warnings.warn(notice["message"], StanchionWarning, skip_file_prefixes=(str(Path(__file__).parent),))
 
 
 class Connection:
@@ -87,9 +76,11 @@ class Connection:
         return reply
 
     def run(self, path: str, body: Mapping[str, Any]) -> Json:
-        """Start a job and wait for its result."""
+        """Post a request, and wait for its result if it becomes a job."""
         reply = self.send("POST", path, json=body)
-        job = reply.json()
+        job: Json = reply.json()
+        if reply.status_code == httpx.codes.OK:
+            return job
         with self.cancelling(job["id"]):
             return self.wait(job, reply.headers["Location"])
 
@@ -135,4 +126,4 @@ def _refusal(reply: httpx.Response) -> errors.StanchionError:
 
 
 def _error(problem: Json, otherwise: type[errors.StanchionError]) -> errors.StanchionError:
-    return _BY_CODE.get(problem.get("category", problem["code"]), otherwise)(**problem)
+    return _BY_CODE.get(problem.get("category") or problem["code"], otherwise)(**problem)

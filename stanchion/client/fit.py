@@ -2,6 +2,7 @@
 
 import html
 import tempfile
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from os import PathLike
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self, Unpack
 
 from stanchion.client import options
-from stanchion.client.connection import Connection, Json, parse, warn
+from stanchion.client.connection import Connection, Json, parse
 from stanchion.client.frames import Data, Frame, Library, to_frame
 from stanchion.client.printing import summary_text
 from stanchion.client.results import Intervals, Plot
@@ -23,13 +24,17 @@ from stanchion.schemas.jobs import Status
 from stanchion.schemas.plots import PlotKind
 
 
+class StanchionWarning(UserWarning):
+    """A notice that came with a fit or a table."""
+
+
 class Fit:
-    """Methods that give a table return a frame, and raise its notices as warnings."""
+    """Methods that give a table return a frame, and warn of each of its notices once."""
 
     def __init__(self, connection: Connection, job: Json, library: Library, *, owns_data: bool = False) -> None:
         self.info = parse(fits.Fit, job)
         self.id, self.library = self.info.id, library
-        self._owns_data = owns_data
+        self._owns_data, self._warned = owns_data, set[str]()
         self._connection, self._path = connection, f"/v1/fits/{self.id}"
 
     def __repr__(self) -> str:
@@ -54,7 +59,7 @@ class Fit:
         """Until it has succeeded; otherwise its error is raised. What is wrong with the draws is warned of."""
         job = self._connection.wait(self.info.model_dump(mode="json"), self._path)
         self.info = parse(fits.Fit, job)
-        warn(job["diagnostics"]["problems"])
+        self._warn(job["diagnostics"]["problems"])
         return self
 
     def cancel(self) -> None:
@@ -156,8 +161,14 @@ class Fit:
         return self._table(self._connection.get(f"{self._path}/{route}", **query))
 
     def _ask(self, route: str, body: Mapping[str, object]) -> Frame:
-        return self._table(self._connection.post(f"{self._path}/{route}", body))
+        return self._table(self._connection.run(f"{self._path}/{route}", body))
+
+    def _warn(self, notices: list[Json]) -> None:
+        for message in (notice["message"] for notice in notices):
+            if message not in self._warned:
+                self._warned.add(message)
+                warnings.warn(message, StanchionWarning, skip_file_prefixes=(str(Path(__file__).parent),))
 
     def _table(self, reply: Json) -> Frame:
-        warn(reply.get("notices", []))
+        self._warn(reply.get("notices", []))
         return to_frame(reply["rows"], self.library)

@@ -13,6 +13,16 @@ from stanchion.errors import InvalidInput
 from stanchion.schemas.common import Notice
 from stanchion.schemas.comparisons import Verdict
 
+_HEADINGS = {name: name for name in ("name", "elpd", "se", "elpd_diff", "se_diff", "p_loo", "looic")} | {
+    "log_marginal_likelihood": "log_ml",
+    "log_bayes_factor": "log_bf",
+    "log_bayes_factor_mcse": "mcse",
+    "log_bayes_factor_narrower": "priors_halved",
+    "log_bayes_factor_wider": "priors_doubled",
+    "weight": "weight",
+    "reliable": "reliable",
+}
+
 
 class Plot:
     """Drawn by the service when it is first shown or saved."""
@@ -81,7 +91,7 @@ class Comparison:
         self.notices = [parse(Notice, notice) for notice in job["notices"]]
 
     def __repr__(self) -> str:
-        table = table_text(self._rows, {name: name for name in self._rows[0] if name != "fit"})
+        table = table_text(self._rows, {name: text for name, text in _HEADINGS.items() if name in self._rows[0]})
         return f"{table}\n\n{self.verdict.message}{notices_text(self.notices)}"
 
     def plot(self) -> Plot:

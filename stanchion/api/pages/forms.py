@@ -1,6 +1,7 @@
 """The form that describes a model."""
 
 import json
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
@@ -21,7 +22,7 @@ class ModelForm(BaseModel):
     @classmethod
     def of(cls, request: FitRequest) -> "ModelForm":
         """To start another model from. The name, alias and webhook stay with their own fit."""
-        left_out = {**dict.fromkeys([*_OWN_FIELDS, "alias", "webhook"], True), "sampler": {"seed"}}
+        left_out: dict[str, Any] = {**dict.fromkeys([*_OWN_FIELDS, "alias", "webhook"], True), "sampler": {"seed"}}
         more = {
             name: value for name, value in request.model_dump(exclude=left_out, exclude_defaults=True).items() if value
         }

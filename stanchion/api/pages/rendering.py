@@ -1,5 +1,6 @@
 """Templates as replies, and errors as pages."""
 
+import re
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
@@ -23,10 +24,22 @@ def _with_code(message: str) -> Markup:
     return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else escape(part) for n, part in parts)
 
 
+def _marked(text: str, position: int) -> Markup:
+    """With the word or sign at this position picked out."""
+    found = re.match(r"(\w+|.?)(.*)", text[position:], re.DOTALL)
+    assert found is not None
+    return Markup("{}<mark>{}</mark>{}").format(text[:position], found[1] or " ", found[2])
+
+
+def _breakable(name: str) -> Markup:
+    return Markup("__<wbr>").join(name.split("__"))
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _TEMPLATES.filters |= {"rounded": rounded, "with_code": _with_code, "thousands": "{:,}".format}
+_TEMPLATES.filters |= {"marked": _marked, "breakable": _breakable}
 
 
 def render(template: str, status: int = 200, **values: object) -> Response:
