@@ -1,5 +1,6 @@
 """A figure: its charts, its title and its notes, as one Vega-Lite specification."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,9 +29,10 @@ class Figure:
         inner = width - 2 * CONFIG["padding"]
         named = (layer.rows["series"] for chart in self.charts for layer in chart.layers if "series" in layer.rows)
         entry = 45 + CHARACTER * max((len(label) for labels in named for label in labels.unique()), default=0)
+        notes = re.sub("`([^`]*)`", r"“\1”", " ".join(self.notes))
         title = {
             "text": textwrap.wrap(self.title, inner // 8, max_lines=3),
-            "subtitle": textwrap.wrap(" ".join(self.notes).replace("`", ""), int(inner / 5.4), max_lines=12),
+            "subtitle": textwrap.wrap(notes, int(inner / 5.4), max_lines=12),
         }
         return {
             "$schema": SCHEMA,

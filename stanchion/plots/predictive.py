@@ -35,12 +35,14 @@ def overlaid_densities(parts: Parts, axis: str, lower: float, upper: float, *, l
     frames = []
     for k, (label, values) in enumerate(parts.items()):
         for line, y in enumerate(values.T[: 1 + max(MOST_CURVES // len(parts), 5)]):
-            x, height = density(np.log(y + shift) if logged else y, low, high, POINTS)
+            x, height = _curve(np.log(y + shift) if logged else y, low, high)
             key = {"series": pl.lit(label)} if legend else {"panel": pl.lit(k)}
             frames.append(pl.DataFrame({"x": np.exp(x) if logged else x, "y": height}).with_columns(line=line, **key))
     rows, data = pl.concat(frames), pl.col("line") == 0
-    # A replicate from a wide prior can be a spike, which is cut so that the data stay visible.
-    top = min(float(rows["y"].to_numpy().max()), 2.5 * float(rows.filter(data)["y"].to_numpy().max()))
+    # Under a wide prior either side can be a spike, which is cut so that the other stays visible.
+    peaks = rows.group_by("line").agg(pl.col("y").max()).sort("line")["y"].to_numpy()
+    top = min(peaks.max(), 2.5 * peaks[0], 2.5 * np.median(peaks[1:]) or np.inf)
+    rows = rows.with_columns(pl.col("y").clip(upper_bound=top))
     scale = {"type": "log"} if logged else {}
     along = number("x", f"{axis} + 1" if logged and shift else axis, grid=False, **scale)
     along["axis"] |= {"format": "~s"} if logged and high > np.log(1e6) else {}
@@ -50,7 +52,7 @@ def overlaid_densities(parts: Parts, axis: str, lower: float, upper: float, *, l
     thin = {"type": "line", "strokeWidth": 0.7, "opacity": 0.25}
     layers = [
         Layer(
-            rows.filter(~data).with_columns(pl.col("y").clip(upper_bound=top)),
+            rows.filter(~data),
             thin,
             place | colour | {"detail": {"field": "line"}},
         ),
@@ -58,6 +60,13 @@ def overlaid_densities(parts: Parts, axis: str, lower: float, upper: float, *, l
     ]
     panels = list(parts) if len(parts) > 1 and not legend else []
     return Chart(layers, panels, height=110 if panels else 220, least_width=150, margin=0)
+
+
+def _curve(values: Array, low: float, high: float) -> tuple[Array, Array]:
+    """Values that fill little of the axis get a grid of their own, so that they are not blurred to its steps."""
+    start, end = bulk(values)
+    start, end = max(low, 2 * start - end), min(high, 2 * end - start)
+    return density(values, *((start, end) if 0 < end - start < (high - low) / 2 else (low, high)), POINTS)
 
 
 def frequencies(parts: Parts, axis: str, values: Array, labels: Sequence[str] = ()) -> Chart:

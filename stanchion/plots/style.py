@@ -11,6 +11,8 @@ BLUE, VERMILION = "#0072b2", "#d55e00"
 COLOURS = (BLUE, VERMILION, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right")
 DASHES = ([1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [4, 4], [12, 3], [1, 4])
+# In the order of their colours and shapes, which each keeps in every figure.
+METHODS = {"bayes": "Posterior", "ml": "Max. likelihood", "bootstrap": "Bootstrap", "no_pooling": "Separate fits"}
 CHARACTER = 6  # the width of one in a label, in pixels
 
 CONFIG: dict[str, Any] = {
@@ -109,9 +111,11 @@ def series(labels: Sequence[str], title: str | None = None, *, also: str | None 
         return {"color": channel | {"type": "ordinal", "scale": colours}}
     symbol = {"symbolType": "stroke", "symbolSize": 500} if also == "strokeDash" else {}
     channel |= {"legend": symbol}
+    methods = list(METHODS.values())
+    places = [methods.index(label) for label in labels] if set(labels) <= set(methods) else range(len(labels))
     ranges = {"color": COLOURS} | ({also: SHAPES if also == "shape" else DASHES} if also else {})
     return {
-        name: channel | {"scale": {"domain": list(labels), "range": list(values[: len(labels)])}}
+        name: channel | {"scale": {"domain": list(labels), "range": [values[k] for k in places]}}
         for name, values in ranges.items()
     }
 

@@ -215,7 +215,7 @@ def test_checks_show_the_tables_statistic_and_p_value(api, url, spec):
 
 def test_methods_lie_side_by_side(spec):
     (points,) = marks(spec("intervals", "flat", method=["ml", "bootstrap", "bayes"], parameter="b_Intercept"), "point")
-    assert points["series"].to_list() == ["Max. likelihood", "Bootstrap", "Posterior"]
+    assert points["label"].to_list() == ["Max. likelihood", "Bootstrap", "Posterior"]
     assert points["x"][0] == pytest.approx(DATA["y"].mean())
 
 

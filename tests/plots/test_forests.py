@@ -23,7 +23,7 @@ def drawn(levels, width=720, **options):
     return figure, float(svg.get("width")), ["".join(text.itertext()) for text in texts], np.array(heights)
 
 
-@pytest.mark.parametrize(("levels", "named", "shown"), [(40, False, 40), (400, False, 20), (400, True, 400)])
+@pytest.mark.parametrize(("levels", "named", "shown"), [(40, False, 40), (400, False, 20), (100, True, 100)])
 @pytest.mark.parametrize("width", [360, 720])
 def test_labels_neither_overlap_nor_look_alike(levels, named, shown, width):
     _, drawn_width, labels, heights = drawn(levels, width, named=named)

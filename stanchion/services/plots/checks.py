@@ -49,6 +49,7 @@ def predictive(subject: Subject) -> Figure:
         legend = ", ".join(query.by) if overlaid else None
         chart = overlaid_densities(few, subject.response, support.lower, support.upper, legend=legend)
         note = "The thick line is the data, and each thin one a data set simulated from the model."
+        note += " A flat top is a peak that was cut." * (query.source == "prior" or model.prior_only)
     if response.censoring is not None and response.censoring.any():
         subject.remarks.append("Censored responses are filled in from the model, within their limits.")
     return subject.figure(Figure(_title(subject, "distribution"), [chart], [note]))

@@ -10,6 +10,7 @@ from stanchion.plots.densities import ridges
 from stanchion.plots.figure import Figure
 from stanchion.plots.forests import forest, forests
 from stanchion.plots.marks import distinct, evenly
+from stanchion.plots.style import METHODS
 from stanchion.posterior.effects import require_known
 from stanchion.posterior.parts import partition
 from stanchion.posterior.prediction_rows import PredictionPlan
@@ -19,7 +20,7 @@ from stanchion.schemas.predictions import Aggregate, PredictionRequest
 from stanchion.services import estimates
 from stanchion.services.plots.parameters import PROBS
 from stanchion.services.plots.scales import ResponseScale
-from stanchion.services.plots.subject import METHODS, Subject, method_rows
+from stanchion.services.plots.subject import Subject, method_rows
 from stanchion.wording import count
 
 MOST_NAMED = 1000
@@ -55,7 +56,7 @@ def caterpillar(subject: Subject) -> Figure:
         forest(part, None, title=str(name), zero=None if whole else 0, named=query.labels, most=most)
         for (name,), part in ordered.partition_by("group", as_dict=True).items()
     ]
-    note = f"{'Estimates' if by_method else 'Posterior means'} with {subject.interval_words(0.95)}, in order of size."
+    note = f"{subject.estimate_words()} with {subject.interval_words(0.95)}, in order of size."
     return subject.figure(
         forests("Each group's coefficients" if whole else "Each group's distance from the population", note, charts)
     )

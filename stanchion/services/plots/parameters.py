@@ -15,14 +15,14 @@ from stanchion.plots.densities import densities, histograms
 from stanchion.plots.figure import Figure
 from stanchion.plots.forests import forest, forests, lollipops
 from stanchion.plots.scatters import profiles
-from stanchion.plots.style import percentages
+from stanchion.plots.style import METHODS, percentages
 from stanchion.posterior.effects import require_known
 from stanchion.posterior.rows import posterior_rows
 from stanchion.schemas.hypotheses import HypothesesRequest
 from stanchion.schemas.intervals import Intervals
 from stanchion.schemas.posterior import IntervalOptions, IntervalQuery
 from stanchion.services import estimates
-from stanchion.services.plots.subject import METHODS, Subject, method_rows
+from stanchion.services.plots.subject import Subject, method_rows
 from stanchion.wording import listing
 
 PANELS = 12  # by default
@@ -85,16 +85,18 @@ def density(subject: Subject) -> Figure:
         raise InvalidInput("A density needs draws: add the method `bayes` or `bootstrap`, or ask for `intervals`.")
     chart = densities(rows.rename({"parameter": "panel"}), draws)
     title = "Posterior distributions" if rows["series"].n_unique() == 1 and not result.rows else "Estimates by method"
-    return subject.figure(Figure(title, [chart], [f"Below each: the estimate, with {subject.interval_words(*PROBS)}."]))
+    return subject.figure(
+        Figure(title, [chart], [f"{subject.estimate_words()} with {subject.interval_words(*PROBS)}."])
+    )
 
 
 def intervals(subject: Subject) -> Figure:
     """One method's rows share an axis within each class of parameter. Several methods get a panel a parameter."""
     several = len(set(subject.query.method)) > 1
-    rows, result = _estimates(subject, _names(subject, PANELS if several else None))
-    note = f"{'Estimates' if result.rows else 'Posterior means'} with {subject.interval_words(*PROBS)}."
+    rows, _ = _estimates(subject, _names(subject, PANELS if several else None))
+    note = f"{subject.estimate_words()} with {subject.interval_words(*PROBS)}."
     if several:
-        chart = forest(rows.with_columns(label="series", panel="parameter"), None, zero=None)
+        chart = forest(rows.with_columns(label="series", panel="parameter").drop("series"), None, zero=None)
         return subject.figure(forests("Estimates by method", note, [chart]))
     rows = rows.with_columns(
         label="parameter", kind=pl.Series([_class_of(subject, name) for name in rows["parameter"]])

@@ -12,7 +12,7 @@ from stanchion.errors import InvalidInput
 from stanchion.model.spec import Grouping, Model
 from stanchion.plots.figure import Figure
 from stanchion.plots.marks import evenly
-from stanchion.plots.style import percentages
+from stanchion.plots.style import METHODS, percentages
 from stanchion.posterior.blocks import thinned
 from stanchion.posterior.effects import require_known
 from stanchion.posterior.grid import columns_of
@@ -25,7 +25,6 @@ from stanchion.services.fitted import Fitted
 from stanchion.services.intervals import show_intervals, start_intervals
 
 VALUES = 6_000_000  # rows times draws that a plot may take: a few tenths of a second
-METHODS = {"no_pooling": "Separate fits", "ml": "Max. likelihood", "bootstrap": "Bootstrap", "bayes": "Posterior"}
 
 
 class Pending(Exception):
@@ -68,6 +67,11 @@ class Subject:
     def interval_words(self, *default: float) -> str:
         kind = " highest-density" if self.query.interval == "hdi" else ""
         return f"{percentages(self.query.prob or default)}{kind} intervals"
+
+    def estimate_words(self) -> str:
+        """Of one method, which no legend then names, or of several."""
+        (method, *others) = dict.fromkeys(self.query.method or ["bayes"])
+        return "Estimates" if others else "Posterior means" if method == "bayes" else f"{METHODS[method]}: estimates"
 
     def within_budget(self, rows: int, least: int = 200) -> Fitted:
         """The fit, with fewer draws if so many rows need that. Not for a service that caches by the fit's id."""

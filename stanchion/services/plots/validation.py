@@ -19,7 +19,7 @@ def comparison(subject: Subject) -> Figure:
         {"fits": [subject.fitted.id, *query.against], "criterion": query.criterion}
     )
     result = result_of(subject.context, COMPARISON, succeeded(start_comparison(subject.context, request)).id)
-    subject.remarks.extend([result.verdict.message.replace("`", "")] if result.verdict and query.against else [])
+    subject.remarks.extend([result.verdict.message] if result.verdict and query.against else [])
     if query.criterion == "bayes_factor":
         return _bayes_factors(subject, result.rows)
     centre, error = ("elpd_diff", "se_diff") if query.against else ("elpd", "se")
