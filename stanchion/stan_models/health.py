@@ -35,7 +35,7 @@ def judge(draws: Draws, summary: Convergence, run: Run, method: Method, engine: 
     stuck = [n for n, r in zip(names, summary.rhat, strict=True) if np.isnan(r) and not _is_fixed(draws, n)]
     if stuck or np.any(summary.rhat > MAX_RHAT):
         symptom = (
-            f"{quote(stuck[0])} never moved" if stuck else _worst("R-hat", summary.rhat, names, np.nanargmax, ".3f")
+            f"{quote(stuck[0])} never moved" if stuck else _worst("R-hat", summary.rhat, names, np.nanargmax, ".4g")
         )
         problems["high_rhat"] = (
             f"The chains disagree: {symptom}, where R-hat should be at most {MAX_RHAT}. Do not rely on the estimates. "
@@ -43,7 +43,7 @@ def judge(draws: Draws, summary: Convergence, run: Run, method: Method, engine: 
         )
     elif np.any(effects > (limit := effects_limit(len(effects), draws.chains))):
         problems["high_rhat"] = (
-            f"The chains disagree about the group effects: R-hat reaches {np.nanmax(effects):.3f}, where it should be "
+            f"The chains disagree about the group effects: R-hat reaches {np.nanmax(effects):.4g}, where it should be "
             f"at most {limit:.3f} for so many. Try more `warmup` and `draws`."
         )
     if np.any(ess < MIN_ESS):

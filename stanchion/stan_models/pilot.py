@@ -94,7 +94,7 @@ class _Scoring:
             raise PilotFailed("it found no starting point")
         pace, before = 1.0, np.inf
         for _ in range(MAX_STEPS):
-            quadratic, change = self._step(replicates=int(np.clip(50_000 // self.system.design.rows, 6, 32)))
+            quadratic, change = self._step(replicates=self._replicates(100_000))
             if change < np.inf or not self.blur.any():
                 distance = self._update_covariances(quadratic, pace)
                 if max(change, distance) < 0.5:
@@ -102,8 +102,12 @@ class _Scoring:
                 if distance > before:  # factors that trade off against each other can overshoot in turn
                     pace = max(pace / 2, 0.25)
                 before = distance
-        quadratic, _ = self._step(replicates=int(np.clip(2_000_000 // self.system.design.rows, 6, 64)))
+        quadratic, _ = self._step(replicates=self._replicates(4_000_000))
         return Pilot(self.system, self.chains, self.theta, self.u, self.covariances, quadratic)
+
+    def _replicates(self, densities: int) -> int:
+        """How many responses to simulate for each row, if the expected information may take about so many densities."""
+        return int(np.clip(densities // (self.system.design.rows * len(self.system.dpars) ** 2), 6, 64))
 
     def _eta(self, theta: Array, u: list[Array]) -> Array:
         return self.system.offset + self.system.times(coefficients(self.system, theta)[0], u)
