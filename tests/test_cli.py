@@ -1,7 +1,10 @@
+import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 from tests.processes import Deployment, eventually, is_gone
-from tests.requests import ENDLESS
+from tests.requests import ENDLESS, SMALL
 
 
 def test_without_keys_the_service_binds_only_to_loopback(tmp_path):
@@ -38,3 +41,17 @@ def test_stopping_answers_those_who_wait_and_keeps_their_jobs(tmp_path):
         assert (
             deployment.serve("--no-worker").api.get(waiting.result().headers["Location"]).json()["status"] == "queued"
         )
+
+
+def test_a_backup_of_a_running_service_can_be_restored(tmp_path, start):
+    _, api = start(worker=True)
+    path = api.post("/v1/fits?wait=200", json=SMALL).headers["Location"]
+    backup = tmp_path / "backup"
+    backup.mkdir()
+    database, copy = (closing(sqlite3.connect(home / "stanchion.db")) for home in (tmp_path / "home", backup))
+    with database as source, copy as target:
+        source.backup(target)
+    shutil.copytree(tmp_path / "home" / "files", backup / "files")
+    summary = api.get(f"{path}/summary").json()
+    api.delete(path).raise_for_status()
+    assert start(home=backup)[1].get(f"{path}/summary").json() == summary
