@@ -86,11 +86,6 @@ class Prior:
         lower, upper = self.bounds
         return np.where((x >= lower) & (x <= upper), self._scipy("logpdf", x) - np.log(self.mass), -np.inf)
 
-    def cdf(self, x: Array) -> Array:
-        tail = "sf" if self._in_upper_tail else "cdf"
-        start, end = self._scipy(tail, self.bounds)
-        return np.clip((self._scipy(tail, x) - start) / (end - start), 0, 1)
-
     def quantile(self, probability: Array) -> Array:
         tail, inverse = ("sf", "isf") if self._in_upper_tail else ("cdf", "ppf")
         start, end = self._scipy(tail, self.bounds)

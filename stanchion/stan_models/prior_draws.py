@@ -5,15 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.errors import SamplingError
 from stanchion.model.distributions import Prior
 from stanchion.model.draws import Draws
 from stanchion.model.spec import Model
 from stanchion.stan_models.collect import assemble
 from stanchion.stan_models.correlation import cholesky_factor, lkj_shapes
 from stanchion.stan_models.source import stan_name
-
-MOST_ROUNDS = 2000  # of rejection, for thresholds whose priors differ
 
 
 def prior_draws(model: Model, chains: int, draws: int, seed: int) -> Draws:
@@ -23,8 +20,8 @@ def prior_draws(model: Model, chains: int, draws: int, seed: int) -> Draws:
         for predictor in model.predictors
     }
     variables |= {scalar.dpar: _independent(rng, [scalar.prior], count)[0] for scalar in model.scalars}
-    if thresholds := {s.dpar: s.prior for s in model.scalars if model.family.parameter(s.dpar).threshold}:
-        variables |= dict(zip(thresholds, _ordered(rng, list(thresholds.values()), count), strict=True))
+    if thresholds := [parameter.name for parameter in model.family.parameters if parameter.threshold]:
+        variables |= dict(zip(thresholds, np.sort([variables[name] for name in thresholds], axis=0), strict=True))
     for g, grouping in enumerate(model.groupings, 1):
         sd = variables[f"sd_{g}"] = _independent(rng, [effect.prior for effect in grouping.effects], count)
         z = rng.standard_normal((len(sd), len(grouping.levels), count))
@@ -39,19 +36,6 @@ def prior_draws(model: Model, chains: int, draws: int, seed: int) -> Draws:
 def _independent(rng: np.random.Generator, priors: Sequence[Prior], count: int) -> Array:
     rows = [np.full(count, float(p.arguments[0])) if p.is_constant else p.quantile(rng.random(count)) for p in priors]
     return np.array(rows).reshape(len(priors), count)
-
-
-def _ordered(rng: np.random.Generator, priors: Sequence[Prior], count: int) -> Array:
-    """Independent draws, given that they rise."""
-    if len({(prior.distribution, prior.arguments) for prior in priors}) == 1:
-        return np.sort(_independent(rng, priors, count), axis=0)
-    kept = np.empty((len(priors), 0))
-    for _ in range(MOST_ROUNDS):
-        values = _independent(rng, priors, count)
-        kept = np.hstack([kept, values[:, (np.diff(values, axis=0) > 0).all(axis=0)]])
-        if kept.shape[1] >= count:
-            return kept[:, :count]
-    raise SamplingError("The thresholds' priors almost never put them in rising order. Give them all one prior.")
 
 
 def _lkj(rng: np.random.Generator, size: int, eta: float, count: int) -> Array:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from math import lgamma
 
 import numpy as np
-from scipy import integrate
 
 from stanchion.model.distributions import Prior
 from stanchion.model.spec import Model
@@ -20,8 +20,8 @@ def add_priors(source: Source, model: Model) -> None:
         _prior(source, scalar.dpar, scalar.dpar, [scalar.prior])
     for g, grouping in enumerate(model.groupings, 1):
         _vector_prior(source, f"sd_{g}", [effect.prior for effect in grouping.effects])
-    if source.normalised:
-        source.constant -= _log_ordered([s.prior for s in model.scalars if model.family.parameter(s.dpar).threshold])
+    # Thresholds share one prior, and k independent draws of it are in order once in k! times.
+    source.constant += lgamma(1 + sum(parameter.threshold for parameter in model.family.parameters))
 
 
 def constant(source: Source, name: str, prior: Prior) -> str:
@@ -60,14 +60,3 @@ def _prior(source: Source, variable: str, name: str, priors: list[Prior]) -> Non
     source.add("model", f"target += {priors[0].distribution}{source.suffix()}({variable} | {', '.join(arguments)});")
     if source.normalised:
         source.constant -= sum(np.log(prior.mass) for prior in priors)
-
-
-def _log_ordered(priors: list[Prior]) -> float:
-    """The log of the chance that independent draws from these priors come in rising order."""
-    if len(set(priors)) <= 1:
-        return -float(np.log(np.arange(1, len(priors) + 1)).sum())
-    grid = np.unique([prior.quantile(np.linspace(1e-7, 1 - 1e-7, 20_001)) for prior in priors])
-    below = np.ones(len(grid))  # the chance that the thresholds so far are in order and all below each point
-    for prior in priors:
-        below = integrate.cumulative_trapezoid(below, prior.cdf(grid), initial=0)
-    return float(np.log(below[-1]))

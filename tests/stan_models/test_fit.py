@@ -142,12 +142,22 @@ def test_a_model_that_no_value_can_fit_says_so():
         fit(build(request | {"priors": [prior("uniform(-2, -1)", "Intercept")]}))
 
 
+def marginal_of(given):
+    match given.distribution, given.arguments, given.lower:
+        case "lkj", (eta,), _:  # of a 3 by 3 matrix
+            return stats.beta(eta + 0.5, eta + 0.5, loc=-1, scale=2)
+        case "student_t", (df, 0, scale), 0:
+            return stats.truncate(scale * stats.make_distribution(stats.t)(df=df), lb=0)
+        case "student_t", (df, centre, scale), None:
+            return stats.t(df, centre, scale)
+    return stats.norm(*given.arguments)
+
+
 def test_prior_draws_follow_the_priors():
     draws = fit(build(REQUESTS["correlated"] | {"prior_only": True})).draws
     for name, values in centred_parameters(draws).items():
         given = draws.model.priors[name]
-        cdf = stats.beta(3, 3, loc=-1, scale=2).cdf if given.distribution == "lkj" else given.cdf  # lkj(2.5), 3 by 3
-        assert stats.kstest(values, cdf).pvalue > 1e-4, name
+        assert stats.kstest(values, marginal_of(given).cdf).pvalue > 1e-4, name
     roots = np.linalg.cholesky(np.moveaxis(draws.covariance(draws.model.groupings[0]), 2, 0))
     white = np.linalg.solve(roots, np.moveaxis(draws.effects["school"], 2, 0))
     assert stats.kstest(white.ravel(), "norm").pvalue > 1e-4
