@@ -146,7 +146,7 @@ class Laplace:
         if not np.isfinite(mode.cost):
             mode = at(np.zeros(self.size))
         H, factored, last = None, mode.W, np.inf
-        for _ in range(100 if np.isfinite(mode.cost) else 0):
+        for _ in range(50 if np.isfinite(mode.cost) else 0):
             gradient, W = self._gather(A, mode.score) - mode.u, mode.W[varying][:, varying]
             if H is None:
                 try:
@@ -160,8 +160,8 @@ class Laplace:
                 unchanged = np.abs(W - factored).max() <= 1e-8 * np.abs(W).max()
                 return mode, H if unchanged else self._eliminate(A, W)
             before = mode
-            for halvings in range(40):
-                if (mode := at(before.u + step / 2**halvings)).cost < before.cost + 1e-6:
+            for halvings in range(20):
+                if (mode := at(before.u + step / 2**halvings)).cost < before.cost + 1e-6 * (halvings == 0):
                     break
             else:
                 break

@@ -163,7 +163,7 @@ def _notices(converged: bool, boundary: list[str], infinite: list[str], tied: li
     messages = {
         "not_converged": not converged
         and "The search for the maximum of the likelihood did not converge, so these `ml` estimates are only where it "
-        "stopped. The model may be too rich for the data to fit without priors.",
+        "stopped, and there is no bootstrap or profile. The model may be too rich for the data to fit without priors.",
         "boundary": boundary
         and f"Maximum likelihood puts {listing(boundary)} on the boundary of what is possible, where a Wald interval "
         "has no meaning. A likelihood profile or the posterior shows what else the data allow.",

@@ -15,7 +15,7 @@ from stanchion.classical.search import Constraint, Objective, descend, whiten
 from stanchion.model.coordinates import constrain
 
 SPACING = 0.3  # of the points, in the root of the deviance, which is a standard error where Wald's interval is right
-MOST_POINTS = 30  # on each side
+MOST_POINTS, MOST_FAILURES = 30, 3  # on each side
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,9 @@ def _walk(path: _Path, end: float, least: float, reach: float) -> Array:
     se = float(np.linalg.norm([path.position(x + step / 1000) - position for step in path.basis.T])) * 1000
     longest = np.pi / 20 if np.isfinite(path.ends).all() else np.inf
     step, root, points = min(SPACING * se, longest), 0.0, [(path.value(position), 0.0)]
+    failures = 0
     for _ in range(MOST_POINTS):
-        if position == end or root > reach:
+        if position == end or root > reach or failures > MOST_FAILURES:
             break
         target = end if abs(end - position) < 1.2 * step else position + np.copysign(step, end - position)
         held: Constraint = ("eq", lambda x, target=target: (path.position(x) - target) / se)  # type: ignore[misc]
@@ -104,7 +105,7 @@ def _walk(path: _Path, end: float, least: float, reach: float) -> Array:
         found, cost, converged = descend(path.objective, start, path.basis, 1e-6, [held, *path.constraints])
         deviance = max(2 * (cost - least), 0.0)
         if not converged or np.sqrt(deviance) > root + 4 * SPACING:
-            step /= 3
+            step, failures = step / 3, failures + 1
             continue
         step = min(step * np.clip(SPACING / max(np.sqrt(deviance) - root, 1e-9), 0.5, 2), longest)
         x, position, root = found, target, np.sqrt(deviance)

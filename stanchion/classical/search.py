@@ -61,9 +61,10 @@ def minimise(objective: Objective, x: Array, units: Array) -> tuple[Array, Array
     """
     curvature = objective.curvature(x, units / 10) * 100
     cost = objective(x)[0]
-    for _ in range(8):
+    for run in range(8):
         basis = whiten(curvature, units)
         end, lowered, _ = descend(objective, x, basis, 1e-7)
+        stuck = run > 1 and not lowered < cost - 1e-6
         if lowered <= cost:
             x = end
         curvature = _in_units(measured := objective.curvature(x, basis), basis, units)
@@ -76,4 +77,6 @@ def minimise(objective: Objective, x: Array, units: Array) -> tuple[Array, Array
         elif trusted and slopes @ slopes < 1e-4 and np.isfinite(cost):
             polished = x - basis @ slopes
             return (polished if objective(polished)[0] < cost + 1e-6 else x), curvature, True
+        elif stuck:
+            break
     return x, curvature, False

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -20,25 +21,26 @@ from stanchion.wording import count, listing, quote
 type Progress = Callable[[float], None]
 
 
+@np.errstate(all="ignore")  # a search may try values at which anything overflows
 def classical_intervals(
     model: Model, design: Design, request: IntervalsRequest, seed: int, progress: Progress = lambda share: None
 ) -> Intervals:
     """The names in the request must be the model's."""
-    steps: list[tuple[float, Callable[[Maximum, Progress], Intervals]]] = []  # each with a rough cost, in fits
-    if "ml" in request.methods:
-        steps.append((1, lambda maximum, _: _wald(maximum, request.probs)))
-    if "bootstrap" in request.methods:
-        steps.append((request.resamples / 5, lambda maximum, report: _bootstrap(maximum, request, seed, report)))
-    if "no_pooling" in request.methods:
-        steps.append((5, lambda maximum, report: _no_pooling(maximum, request.probs, report)))
-    if request.profile:
-        steps.append((3 * len(request.profile), lambda maximum, report: _profiles(maximum, request, report)))
-    if not steps:
+    if set(request.methods) == {"bayes"} and not request.profile:
         return Intervals()
-
-    maximum, parts, done, total = maximise(model, design), [], 0.0, sum(cost for cost, _ in steps)
+    maximum = maximise(model, design)
+    steps: list[tuple[float, Callable[[Progress], Intervals]]] = []  # each with a rough cost, in fits
+    if "ml" in request.methods:
+        steps.append((1, lambda _: _wald(maximum, request.probs)))
+    if "bootstrap" in request.methods and maximum.converged:
+        steps.append((request.resamples / 5, partial(_bootstrap, maximum, request, seed)))
+    if "no_pooling" in request.methods:
+        steps.append((5, partial(_no_pooling, maximum, request.probs)))
+    if request.profile and maximum.converged:
+        steps.append((3 * len(request.profile), partial(_profiles, maximum, request)))
+    parts, done, total = [], 0.0, sum(cost for cost, _ in steps)
     for cost, step in steps:
-        parts.append(step(maximum, _within(progress, done / total, cost / total)))
+        parts.append(step(_within(progress, done / total, cost / total)))
         done += cost
     jacobian, weights = design.response.log_jacobian, design.response.weights
     shift = 0.0 if jacobian is None else float(np.sum(jacobian if weights is None else jacobian * weights))

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -184,3 +185,15 @@ def test_it_agrees_with_glmmtmb(shared, file, request_, log_likelihood, expected
     assert estimate.log_likelihood == pytest.approx(log_likelihood, abs=1e-4)
     for name, figures in expected.items():
         assert (named(estimate)[name], named(estimate, "se")[name]) == pytest.approx(figures, rel=5e-4)
+
+
+def test_the_gamma_model_of_response_times_fits():
+    """glmmTMB 1.1.14, given starting values, stops at these figures, a little short of the maximum."""
+    columns = {column.name: column for column in pl.read_csv(Path(__file__).parents[2] / "examples/data/rt.csv")}
+    formula = "rt ~ cong * pred + (cong * pred | subj) + (cong | image) + (1 | word)"
+    estimate = maximum(formula, columns, family="gamma", link="identity").estimate
+    assert estimate.converged
+    assert estimate.values[:5] == pytest.approx([686.589, -38.561, -27.443, -73.759, 119.336], rel=0.005)
+    assert estimate.se[:4] == pytest.approx([21.338, 13.663, 12.554, 22.348], rel=0.03)
+    # Each word belongs to one image and condition.
+    assert "sd_word__Intercept" in next(n.message for n in estimate.notices if n.code == "not_identified")
