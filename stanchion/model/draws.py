@@ -43,7 +43,7 @@ class Draws:
 
     def linear(self, predictor: Predictor, design: Design) -> Array:
         """(rows, draws), with the effects of the groupings that the design has."""
-        eta = design.X[predictor.dpar] @ self.coefficients(predictor)
+        eta: Array = design.X[predictor.dpar] @ self.coefficients(predictor)
         if predictor.dpar in design.offsets:
             eta += design.offsets[predictor.dpar][:, None]
         for grouping in self.model.groupings:

@@ -13,4 +13,6 @@ class Notice(Schema):
     """Something that was decided for the user, or that should worry them."""
 
     code: str = Field(description="A stable name for the kind of notice.", examples=["rows_dropped"])
-    message: str = Field(description="The notice in plain words.", examples=["3 rows with a gap in `Age` were dropped."])
+    message: str = Field(
+        description="The notice in plain words.", examples=["3 rows with a gap in `Age` were dropped."]
+    )

@@ -9,7 +9,9 @@ from stanchion.posterior.convergence import convergence, split_rhat
 def chains_of_many_kinds(chains, draws):
     """(parameters, chains, draws): sticky, antithetic, skewed, with ties, apart, and of unequal spread."""
     noise = np.random.default_rng(3).normal(size=(8, chains, draws))
-    x = np.array([lfilter([1], [1, -rho], e) for rho, e in zip([0, 0.5, 0.98, -0.7, 0.3, 0.3, 0, 0], noise, strict=True)])
+    x = np.array(
+        [lfilter([1], [1, -rho], e) for rho, e in zip([0, 0.5, 0.98, -0.7, 0.3, 0.3, 0, 0], noise, strict=True)]
+    )
     x[4], x[5] = np.exp(x[4]), np.round(x[5], 1)
     x[6, 0] += 2
     x[7, 0] *= 3
