@@ -1,10 +1,12 @@
 """From the user's tables to uploads, and from the service's rows to frames."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, Protocol
 
+import numpy as np
 import polars as pl
 
 
@@ -26,7 +28,12 @@ def library_of(data: object) -> Library:
 
 def to_polars(rows: Any) -> pl.DataFrame:
     if library_of(rows) == "pandas":
-        return _from_pandas(rows)
+        named = [name for name in rows.index.names if name is not None and name not in rows.columns]
+        return pl.DataFrame([_column(str(name), column) for name, column in rows.reset_index(named).items()])
+    if isinstance(rows, Mapping):
+        rows = {name: _column(name, cells) if _is_loose(cells) else cells for name, cells in rows.items()}
+    elif isinstance(rows, Sequence):
+        rows = [{name: _plain(cell) for name, cell in row.items()} for row in rows]
     return pl.DataFrame(rows, infer_schema_length=None, strict=False)
 
 
@@ -49,19 +56,26 @@ def to_frame(rows: list[dict[str, Any]] | Mapping[str, list[Any]] | bytes, libra
     return pandas.DataFrame({c.name: c.to_numpy() if c.dtype.is_numeric() else c.to_list() for c in frame})
 
 
-def _from_pandas(frame: Any) -> pl.DataFrame:
-    """Polars's own conversion needs PyArrow, and forgets the order of categories."""
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index()
-    columns = []
-    for name, column in frame.items():
-        if column.dtype == "category":
-            labels = pl.Series(str(name), [str(label) for label in column.cat.categories], dtype=pl.String)
-            codes = pl.Series(column.cat.codes.to_numpy()).replace(-1, None)
-            columns.append(labels.cast(pl.Enum(labels)).gather(codes))
-        elif column.dtype.kind in "biuf" and not column.hasnans:
-            columns.append(pl.Series(str(name), column.to_numpy()))
-        else:
-            cells = column.astype(object).where(column.notna(), None).tolist()
-            columns.append(pl.Series(str(name), cells, strict=False))
-    return pl.DataFrame(columns)
+def _is_loose(cells: Any) -> bool:
+    """Whether Polars would have to guess the column's type, or to convert it from pandas."""
+    is_objects = isinstance(cells, np.ndarray) and cells.dtype == object
+    return is_objects or isinstance(cells, list | tuple) or library_of(cells) == "pandas"
+
+
+def _column(name: str, cells: Any) -> pl.Series:
+    """Polars's own conversion from pandas needs PyArrow, and forgets the order of categories."""
+    if library_of(cells) == "pandas":
+        if cells.dtype == "category":
+            labels = pl.Series(name, [str(label) for label in cells.cat.categories], dtype=pl.String)
+            return labels.cast(pl.Enum(labels)).gather(pl.Series(cells.cat.codes.to_numpy()).replace(-1, None))
+        if cells.dtype.kind in "biuf" and not cells.hasnans:
+            return pl.Series(name, cells.to_numpy())
+        cells = cells.astype(object).where(cells.notna(), None).tolist()
+    return pl.Series(name, [_plain(cell) for cell in cells], strict=False)
+
+
+def _plain(cell: Any) -> Any:
+    """Polars cuts a column's cells to the type of a NumPy number that comes first, and among text it spells NaN out."""
+    if isinstance(cell, np.generic) and cell.dtype.kind in "biuf":
+        cell = cell.item()
+    return None if isinstance(cell, float) and math.isnan(cell) else cell

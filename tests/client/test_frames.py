@@ -3,6 +3,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 import polars as pl
+import pytest
 
 from stanchion.client.frames import to_frame, to_polars
 
@@ -32,3 +33,36 @@ def test_a_pandas_frame_keeps_its_values_gaps_and_named_index():
 def test_a_column_that_starts_with_many_gaps_keeps_its_numbers():
     rows = [{"se": None}] * 200 + [{"se": 0.5}]
     assert to_frame(rows, "polars")["se"][-1] == to_frame(rows, "pandas")["se"].iloc[-1] == 0.5
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        lambda cells: pd.DataFrame({"a": pd.Series(cells, dtype=object)}),
+        lambda cells: {"a": cells},
+        lambda cells: {"a": np.array(cells, dtype=object)},
+        lambda cells: [{"a": cell} for cell in cells],
+    ],
+    ids=["pandas", "lists", "arrays", "records"],
+)
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([np.int64(1), 2.5], [1, 2.5]),
+        ([np.int8(1), 300], [1, 300]),
+        ([np.int64(1), "x"], ["1", "x"]),
+        (["a", np.nan], ["a", None]),
+    ],
+)
+def test_no_cell_is_changed_by_its_neighbours(table, cells, expected):
+    assert to_polars(table(cells))["a"].to_list() == expected
+
+
+def test_a_categorical_in_a_dict_keeps_its_order():
+    column = pd.Series(pd.Categorical(["a", "z"], categories=["z", "a"]))
+    assert to_polars({"g": column})["g"].dtype == pl.Enum(["z", "a"])
+
+
+def test_an_index_may_repeat_a_column():
+    frame = pd.DataFrame({"g": ["a", "b"], "x": [1, 2]}).set_index("g").set_index("x", append=True, drop=False)
+    assert to_polars(frame).rows() == [("a", 1), ("b", 2)]
