@@ -1,5 +1,6 @@
 """The Celery app. Its one message says only that some job waits, so losing or repeating it does no harm."""
 
+import ssl
 import time
 from collections.abc import Callable
 from logging import DEBUG, WARNING
@@ -19,8 +20,13 @@ class Doorbell:
     def __init__(self, broker_url: str) -> None:
         # Every worker hears each ring, since only it knows whether it has cores to spare. None piles up unheard.
         self._queue = Broadcast("stanchion", routing_key="ring")  # type: ignore[no-untyped-call]
-        self._app = Celery("stanchion", broker=broker_url, set_as_current=False)
+        self._app = Celery("stanchion", set_as_current=False)
         self._app.conf.update(
+            # Another app's CELERY_BROKER_URL would override `broker_url`, but not these two.
+            broker_read_url=broker_url,
+            broker_write_url=broker_url,
+            # By itself kombu checks no certificate. Any `ssl_` options in the URL replace these.
+            broker_use_ssl=broker_url.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
             task_queues=[self._queue],
             task_ignore_result=True,
             task_publish_retry=False,
