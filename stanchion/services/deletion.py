@@ -21,6 +21,8 @@ def delete_dataset(context: Context, id: str) -> None:
             raise Conflict(
                 f"Fits still use this data set: {listing(fits)}. Delete them first.", code="in_use", fits=fits
             )
+        if jobs := _readers(session, id):
+            raise _still_needed("data set", jobs)
         session.delete(dataset)
     remove_table(context, id)
 
@@ -32,17 +34,21 @@ def delete_job(context: Context, id: str) -> None:
         dataset = session.scalar(select(FitRecord.dataset_id).where(FitRecord.id == id))
         dependants = _dependants(session, id) if dataset else []
         session.execute(delete(JobRecord).where(JobRecord.id.in_([id, *dependants])))
-        unused = dataset and session.scalar(
-            delete(DatasetRecord)
-            .where(DatasetRecord.id == dataset, DatasetRecord.inline, ~exists().where(FitRecord.dataset_id == dataset))
-            .returning(DatasetRecord.id)
-        )
+        unused = dataset and _delete_inline(session, dataset)
     context.changed()
     if dataset:
         FITS.forget(id)
         context.files.remove(draws_key(id, job.attempt))
     if unused:
         remove_table(context, unused)
+
+
+def _delete_inline(session: Session, id: str) -> str | None:
+    """The id of the data set, if it came with a fit and nothing uses it any more."""
+    if _readers(session, id):
+        return None
+    unused = DatasetRecord.id == id, DatasetRecord.inline, ~exists().where(FitRecord.dataset_id == id)
+    return session.scalar(delete(DatasetRecord).where(*unused).returning(DatasetRecord.id))
 
 
 def _dependants(session: Session, fit: str) -> list[str]:
@@ -57,9 +63,17 @@ def _dependants(session: Session, fit: str) -> list[str]:
     )
     jobs = session.execute(select(JobRecord.id, JobRecord.status).where(JobRecord.id.in_(readers))).all()
     if waiting := [id for id, status in jobs if id in shared and not Status(status).ended]:
-        raise Conflict(
-            f"Unfinished jobs still need this fit: {listing(waiting)}. Wait for them, or cancel them.",
-            code="in_use",
-            jobs=waiting,
-        )
+        raise _still_needed("fit", waiting)
     return [id for id, _ in jobs if id not in shared]
+
+
+def _readers(session: Session, dataset: str) -> list[str]:
+    """The unfinished jobs, such as predictions, whose request names the data set. A fit has a row that does."""
+    unfinished = JobRecord.status.in_([Status.QUEUED, Status.RUNNING])
+    query = select(JobRecord.id).where(unfinished, JobRecord.kind != "fit")
+    return list(session.scalars(query.where(JobRecord.request.contains(f'"dataset":"{dataset}"')).limit(10)))
+
+
+def _still_needed(noun: str, jobs: list[str]) -> Conflict:
+    detail = f"Unfinished jobs still need this {noun}: {listing(jobs)}. Wait for them, or cancel them."
+    return Conflict(detail, code="in_use", jobs=jobs)

@@ -19,7 +19,7 @@ _UPLOAD_SECONDS = 3600
 
 
 def expire(backend: Backend) -> None:
-    """Spare whatever has an alias, and whatever a job that is unfinished or is kept still needs."""
+    """Spare whatever has an alias, and whatever an unfinished job still needs."""
     if backend.settings.retention_days is None:
         return
     before = Now() - backend.settings.retention_days * 86400

@@ -5,6 +5,7 @@ from sqlalchemy import update
 
 from stanchion.errors import Conflict
 from stanchion.migrations.upgrade import upgrade
+from stanchion.schemas.predictions import PredictionRequest
 from stanchion.schemas.results import Health
 from stanchion.schemas.tables import ReadOptions
 from stanchion.services import aliases, datasets, fits, jobs, lifecycle, sweeping
@@ -58,6 +59,26 @@ def test_a_data_set_stays_while_a_fit_uses_it(context, queue, uploaded):
     assert stored(context) == ({uploaded}, {uploaded})
     delete_dataset(context, uploaded)
     assert stored(context) == (set(), set())
+
+
+@pytest.mark.parametrize("in_baseline", [False, True])
+def test_a_data_set_stays_until_a_prediction_for_it_ends(backend, context, queue, uploaded, in_baseline):
+    def predict(dataset):
+        request = {"baseline": {"dataset": dataset}} if in_baseline else {"dataset": dataset}
+        return jobs.submit(context, READER, PredictionRequest.model_validate(request)).id
+
+    owner = queue()
+    inline = fits.get_fit(context, owner).dataset
+    waiting = {predict(dataset): dataset for dataset in (uploaded, inline)}
+    delete_job(context, owner)
+    backend.settings = backend.settings.model_copy(update={"retention_days": 1e-9})
+    sweeping.expire(backend)
+    for job, dataset in waiting.items():
+        with pytest.raises(Conflict, match=job):
+            delete_dataset(context, dataset)
+        jobs.cancel_job(context, job)
+        delete_dataset(context, dataset)
+    assert stored(context) == (set(waiting), set())
 
 
 def test_a_fit_stays_while_an_alias_or_a_comparison_needs_it(backend, context, queue, finish):
