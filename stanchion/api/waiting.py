@@ -1,7 +1,7 @@
 """Waiting for jobs without holding a thread or a database connection."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing, suppress
 from typing import Annotated, Any
 
@@ -14,10 +14,11 @@ from stanchion.schemas.jobs import Job, Progress
 from stanchion.services.context import Backend
 from stanchion.services.jobs import get_job
 from stanchion.services.lifecycle import progress_of
+from stanchion.storage.records import age_of
 
 Wait = Annotated[float, Query(ge=0, le=3600, description="Answer when the job ends, or after this many seconds.")]
 
-_POLL_SECONDS = 0.05
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.05, 0.5
 
 
 class Watcher:
@@ -39,7 +40,7 @@ class Watcher:
         self._backend.changed = poke
         while True:
             with suppress(TimeoutError):
-                async with asyncio.timeout(_POLL_SECONDS if self._followers else None):
+                async with asyncio.timeout(pause(last.id for last in self._followers.values())):
                     await self._poked.wait()
             self._poked.clear()
             try:
@@ -74,6 +75,12 @@ class Watcher:
                 if queue in self._followers and (state := states.get(last.id)) != last:
                     queue.put_nowait(state)
                     self._followers[queue] = state or last
+
+
+def pause(jobs: Iterable[str]) -> float | None:
+    """Between looks at these jobs: a twentieth of the youngest one's age, so that a long wait costs little."""
+    ages = [age_of(id) for id in jobs]
+    return min(max(min(ages) / 20, _SHORTEST_PAUSE), _LONGEST_PAUSE) if ages else None
 
 
 def follow(request: Request, job: Job) -> aclosing[AsyncGenerator[Progress]]:
