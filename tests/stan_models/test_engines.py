@@ -74,6 +74,16 @@ def test_a_program_that_many_want_at_once_is_compiled_once(tmp_path, monkeypatch
     assert [path.read_text() for path in paths] == ["a", "a", "a", "b"]
 
 
+@needs_cmdstan
+def test_a_build_that_is_killed_would_leave_nothing_in_the_cache(tmp_path, monkeypatch):
+    def look(source):
+        assert [path.suffix for path in tmp_path.iterdir()] == [".lock"]
+        return source
+
+    monkeypatch.setattr(cmdstanpy, "compile_stan_file", look)
+    assert compiled.executable("a", tmp_path).read_text() == "a"
+
+
 def test_asking_for_a_missing_cmdstan_says_so(tmp_path, monkeypatch):
     monkeypatch.setenv("CMDSTAN", str(tmp_path))
     system = example("regression")

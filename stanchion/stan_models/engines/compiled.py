@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -89,11 +90,12 @@ def executable(code: str, cache: Path) -> Path:
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(built.with_suffix(".lock")):
         if not built.exists():
-            with tempfile.TemporaryDirectory(dir=cache) as folder:
+            with tempfile.TemporaryDirectory() as folder:  # in the job's scratch folder, which goes if it is killed
                 source = Path(folder) / "model.stan"
                 source.write_text(code)
                 try:
-                    Path(cmdstanpy.compile_stan_file(source)).rename(built)
+                    program = cmdstanpy.compile_stan_file(source)
                 except (ValueError, RuntimeError) as error:
                     raise EngineError("CmdStan could not compile the program. Check its C++ toolchain.") from error
+                Path(shutil.move(program, built.with_suffix(".part"))).rename(built)
     return built
