@@ -28,9 +28,8 @@ _BY_STATUS: dict[int, type[errors.StanchionError]] = {
     503: errors.Unavailable,
     504: errors.Unavailable,
 }
-_BY_CODE: dict[str, type[errors.StanchionError]] = {
-    error.code: error
-    for error in (errors.FormulaError, errors.PriorError, errors.DataError, errors.TooLarge, errors.SamplingError)
+_BY_CODE: dict[str, type[errors.StanchionError]] = {error.code: error for error in _BY_STATUS.values()} | {
+    error.code: error for error in (errors.FormulaError, errors.PriorError, errors.DataError, errors.SamplingError)
 }
 _PASSING = {429, 502, 503, 504}
 _BAR = {"delay": 0.5, "mininterval": 0.1}  # seconds: a quick job shows no bar

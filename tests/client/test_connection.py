@@ -67,9 +67,10 @@ def test_a_service_that_is_not_there_is_named(pauses):
     assert pauses == [0.25, 0.5, 1]
 
 
-def test_a_failed_job_raises_its_error():
-    failed = job("failed", error={"code": "sampling_failed", "detail": "No start."})
-    with pytest.raises(errors.SamplingError, match="No start"):
+@pytest.mark.parametrize("kind", [errors.SamplingError, errors.InvalidInput, errors.NotFound, errors.TooLarge])
+def test_a_failed_job_raises_its_error(kind):
+    failed = job("failed", error=kind("No start.", code="particular").as_failure())
+    with pytest.raises(kind, match="No start"):
         connection(lambda _: httpx.Response(200, json=failed)).wait(job("running"), "/v1/jobs/1")
 
 
