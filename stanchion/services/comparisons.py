@@ -61,7 +61,7 @@ def start_comparison(context: Context, request: ComparisonRequest) -> Job:
         refits * sum(max(fit_work(fitted), LONG_WORK // 40) for fitted in fits) > LONG_WORK
         or sum(fitted.observations.used * fitted.draws.count for fitted in fits) > LONG_VALUES
     )
-    return submit(context, COMPARISON, request.model_copy(update={"fits": ids}), fits=ids, long=long, reuse=True)
+    return submit(context, COMPARISON, request.model_copy(update={"fits": ids}), fits=ids, long=long)
 
 
 def show_comparison(context: Context, job: Job) -> ComparisonJob:

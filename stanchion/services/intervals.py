@@ -44,9 +44,7 @@ def start_intervals(context: Context, fitted: Fitted, request: IntervalsRequest)
     require_affordable(model, fitted.design, request)
     fits = 1 + request.resamples * ("bootstrap" in request.methods) + 20 * len(request.profile)
     long = fits * fitted.design.rows * (10 if model.groupings else 1) > _QUICK_ROWS
-    return submit(
-        context, INTERVALS, IntervalsTask(fit=fitted.id, request=request), fits=[fitted.id], long=long, reuse=True
-    )
+    return submit(context, INTERVALS, IntervalsTask(fit=fitted.id, request=request), fits=[fitted.id], long=long)
 
 
 def show_intervals(context: Context, job: Job) -> IntervalsJob:

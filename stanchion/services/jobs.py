@@ -49,14 +49,13 @@ def submit[Request: BaseModel](
     *,
     fits: Collection[str] = (),
     long: bool = False,
-    reuse: bool = False,
 ) -> Job:
-    """Queue a job that reads these fits. With `reuse`, the job of an equal request is returned instead, if any."""
-    key = _reuse_key(kind, request) if reuse else None
-    if reuse and context.idempotency is None and (job := find(context, kind, request)):
+    """Queue a job that reads these fits. If an equal request has a job, that is returned instead."""
+    key = _reuse_key(kind, request)
+    if context.idempotency is None and (job := find(context, kind, request)):
         return job
     with context.write() as session:
-        if record := repeated(context, session, JobRecord) or (_reusable(session, key) if key else None):
+        if record := repeated(context, session, JobRecord) or _reusable(session, key):
             return show_job(record)
         record = add_job(context, session, kind, request, long=long, cores=_ALL_CORES, reuse_key=key)
         for fit in set(fits):

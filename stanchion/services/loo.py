@@ -62,7 +62,7 @@ def start_loo(context: Context, fitted: Fitted, options: LooOptions) -> Validati
         result = _RESULTS.get(fitted.id, lambda: _unrepaired(fitted))
         if not result.totals.high_k:
             return result
-    job = job or submit(context, LOO, request, fits=[fitted.id], long=values > LONG_VALUES, reuse=True)
+    job = job or submit(context, LOO, request, fits=[fitted.id], long=values > LONG_VALUES)
     return finished_loo(context, job) if job.status == Status.SUCCEEDED else job
 
 

@@ -36,7 +36,7 @@ def predict(context: Context, fitted: Fitted, request: PredictionRequest) -> Ans
     plan = _plan(context, fitted, request)
     if plan.work <= AT_ONCE_VALUES:
         return plan.answer()
-    return submit(context, PREDICTIONS, _Task(fit=fitted.id, request=request), fits=[fitted.id], long=True, reuse=True)
+    return submit(context, PREDICTIONS, _Task(fit=fitted.id, request=request), fits=[fitted.id], long=True)
 
 
 def finished_predictions(context: Context, job: Job) -> tuple[str, Answer]:

@@ -21,14 +21,14 @@ def shift(backend, **seconds_ago):
 
 
 def test_racing_workers_claim_each_job_once(backend, context):
-    ids = [jobs.submit(context, ECHO, REQUEST).id for _ in range(30)]
+    ids = [jobs.submit(context, ECHO, Health(status=str(n))).id for n in range(30)]
     with ThreadPoolExecutor(6) as pool:
         claimed = pool.map(lambda _: list(iter(lambda: lifecycle.claim(backend, long=False), None)), range(6))
     assert sorted(claim.job_id for claims in claimed for claim in claims) == ids
 
 
 def test_short_and_long_jobs_wait_in_their_own_lines(backend, context):
-    ids = [jobs.submit(context, ECHO, REQUEST, long=long).id for long in (True, True, False, False)]
+    ids = [jobs.submit(context, ECHO, Health(status=str(n)), long=n < 2).id for n in range(4)]
     claimed = [lifecycle.claim(backend, long=long).job_id for long in (False, True, False, True)]
     assert claimed == [ids[2], ids[0], ids[3], ids[1]]
 
@@ -67,19 +67,19 @@ def test_a_cancelled_job_stays_cancelled(backend, context, queue, finish):
 
 def test_an_equal_request_finds_its_job_and_result_again(backend, context):
     with ThreadPoolExecutor(6) as pool:
-        (id,) = set(pool.map(lambda _: jobs.submit(context, ECHO, REQUEST, reuse=True).id, range(6)))
+        (id,) = set(pool.map(lambda _: jobs.submit(context, ECHO, REQUEST).id, range(6)))
     lifecycle.succeed(backend, lifecycle.claim(backend, long=False), REQUEST.model_dump_json())
-    assert jobs.result_of(context, ECHO, jobs.submit(context, ECHO, REQUEST, reuse=True).id) == REQUEST
-    assert jobs.submit(context, ECHO, Health(status="b"), reuse=True).id != id
+    assert jobs.result_of(context, ECHO, jobs.submit(context, ECHO, REQUEST).id) == REQUEST
+    assert jobs.submit(context, ECHO, Health(status="b")).id != id
     assert jobs.find(Context(backend, "theirs"), ECHO, REQUEST) is None
 
 
 def test_a_failure_is_shown_for_a_while_and_then_tried_afresh(backend, context):
-    jobs.submit(context, ECHO, REQUEST, reuse=True)
+    jobs.submit(context, ECHO, REQUEST)
     lifecycle.fail(backend, lifecycle.claim(backend, long=False), Failure(code="broken", detail=""))
-    assert jobs.submit(context, ECHO, REQUEST, reuse=True).status == "failed"
+    assert jobs.submit(context, ECHO, REQUEST).status == "failed"
     shift(backend, ended_at=100)
-    assert jobs.submit(context, ECHO, REQUEST, reuse=True).status == "queued"
+    assert jobs.submit(context, ECHO, REQUEST).status == "queued"
 
 
 def test_an_alias_does_not_go_back_to_an_earlier_fit_that_ends_later(backend, context, queue, finish):
