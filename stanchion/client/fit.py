@@ -73,9 +73,11 @@ class Fit:
             with suppress(Conflict, NotFound):
                 self._connection.send("DELETE", f"/v1/datasets/{self.info.dataset}")
 
-    def refit(self, data: Data | Dataset, **naming: Unpack[options.Naming]) -> "Fit":
-        """The same request on new data."""
-        with dataset_id(self._connection, data) as dataset:
+    def refit(
+        self, data: Data | Dataset, *, read: options.Reading | None = None, **naming: Unpack[options.Naming]
+    ) -> "Fit":
+        """The same request on new data. How the first file was read is no part of the request."""
+        with dataset_id(self._connection, data, read) as dataset:
             job = self._connection.post(f"{self._path}/refit", {"dataset": dataset, **naming})
         with self._connection.cancelling(job["id"]):
             return Fit(self._connection, job, self.library, owns_data=not isinstance(data, Dataset)).wait()

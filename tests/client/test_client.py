@@ -91,6 +91,11 @@ def test_an_alias_follows_a_refit(client, fit):
     assert [found.id for found in client.fits()].index(again.id) == 0
 
 
+def test_a_refit_reads_its_file_as_it_is_told(fit, tmp_path):
+    DATA.with_columns(DATA["y"].clone().scatter(0, -999)).write_csv(tmp_path / "new.csv")
+    assert fit.refit(tmp_path / "new.csv", read={"missing": ["-999.0"]}).info.observations.dropped == 1
+
+
 def test_an_unhealthy_fit_warns_and_says_so_first(client):
     with pytest.warns(StanchionWarning):
         short = client.fit("y ~ x", DATA, draws=20, thin=1, seed=1)
