@@ -84,6 +84,12 @@ def test_a_comparison_ranks_fits_by_their_loo(client, fit):
     assert comparison.verdict.message in str(comparison)
 
 
+def test_a_comparison_is_plotted_with_its_own_options(client, fit, tmp_path):
+    comparison = client.compare([client.fit("y ~ 1", DATA, seed=1), fit], criterion="kfold", folds=2, seed=5)
+    comparison.plot().save(tmp_path / "plot.json")
+    assert f"{comparison.table['elpd_diff'][1]:.6f}"[:4] in (tmp_path / "plot.json").read_text()
+
+
 def test_an_alias_follows_a_refit(client, fit):
     client.alias("client-test", fit)
     again = client.get("client-test").refit(DATA.head(80), alias="client-test")

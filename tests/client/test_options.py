@@ -18,7 +18,7 @@ from stanchion.schemas.posterior import EffectsQuery
         (options.Overlapping, [checks.OverlapRequest], "by"),
         (options.Estimating, [intervals.IntervalsRequest], "methods"),
         (options.Comparing, [comparisons.ComparisonRequest], "fits"),
-        (options.Plotting, [plots.PlotQuery], "format wait against criterion"),
+        (options.Plotting, [plots.PlotQuery], "format wait against criterion folds seed max_refits"),
     ],
 )
 def test_the_keywords_are_the_request_s_fields(keywords, schemas, apart):

@@ -36,7 +36,7 @@ KINDS: dict[PlotKind, tuple[Callable[[Subject], Figure], str]] = {
     "contrasts": (means.contrasts, f"by contrast {_GRID}"),
     "predictive": (checks.predictive, "by level source panels"),
     "checks": (checks.statistics, "statistic by source"),
-    "loo": (validation.comparison, "against criterion"),
+    "loo": (validation.comparison, "against criterion group folds seed max_refits"),
     "pareto_k": (validation.pareto_k, "group"),
 }
 

@@ -15,9 +15,8 @@ from stanchion.services.plots.subject import Pending, Subject, succeeded
 
 def comparison(subject: Subject) -> Figure:
     query = subject.query
-    request = ComparisonRequest.model_validate(
-        {"fits": [subject.fitted.id, *query.against], "criterion": query.criterion}
-    )
+    options = query.model_dump(include={"criterion", "group", "folds", "seed", "max_refits"}, exclude_unset=True)
+    request = ComparisonRequest.model_validate({"fits": [subject.fitted.id, *query.against], **options})
     result = result_of(subject.context, COMPARISON, succeeded(start_comparison(subject.context, request)).id)
     subject.remarks.extend([result.verdict.message] if result.verdict and query.against else [])
     if query.criterion == "bayes_factor":
