@@ -34,13 +34,16 @@ def predict_grid(
         columns = {grouping.name: columns_of(model, grouping.variables) for grouping in model.groupings}
         groups = [name for name, own in columns.items() if own <= named and not own <= predictors]
     grid = reference_grid(model, data, by, at, own_groupings(model, groups))
+    # The grid's labels are already merged, and a new label may spell an old one.
+    model = replace(model, sources=tuple(replace(source, merge=()) for source in model.sources))
     additions = dict(model.outcome.additions)
     lacks_trials = quantity.is_of_response and not columns_of(model, [additions.get("trials", "0")]) <= {*by, *at}
     if lacks_trials:
         outcome = replace(model.outcome, additions=tuple((additions | {"trials": str(trials)}).items()))
-        draws = replace(draws, model=replace(model, outcome=outcome))
+        model = replace(model, outcome=outcome)
         notice = Notice(code="trials", message=f"The grid has {count(trials, 'trial')} a row. Choose more with `at`.")
         grid = replace(grid, notices=(*grid.notices, notice))
+    draws = replace(draws, model=model)
     predictions = Predictions.of_table(draws, quantity, grid.table, groups, new_levels="number", seed=0)
     # The grid crosses all levels, but a nested group exists only within its own parent.
     known = {grouping.name: len(grouping.levels) for grouping in model.groupings}

@@ -2,7 +2,19 @@ import numpy as np
 import pytest
 from scipy import special
 
-from tests.posterior.asking import BINOMIAL, DATA, NORMAL, POISSON, codes, column, draws_of, refusal, reply_of, rows_of
+from tests.posterior.asking import (
+    BINOMIAL,
+    DATA,
+    NORMAL,
+    POISSON,
+    codes,
+    column,
+    draws_of,
+    records,
+    refusal,
+    reply_of,
+    rows_of,
+)
 
 MEAN_X = column(DATA, "x").mean()
 
@@ -71,3 +83,11 @@ def test_a_number_with_many_values_is_taken_at_its_quartiles(api, fit):
 )
 def test_a_grid_that_cannot_be_made_is_refused(api, fit, body, status, said):
     assert said in refusal(api, fit(NORMAL), "marginal-means", body, status)["detail"]
+
+
+def test_a_merged_label_is_not_merged_again_as_the_old_label_that_it_spells(api, fit):
+    dose = np.tile([1, 2, 3, 4], 10)
+    data = records(y=10 * (dose > 2) + np.random.default_rng(1).normal(0, 0.1, 40), dose=dose)
+    merged = fit({"data": data, "formula": "y ~ dose", "factors": {"dose": {"merge": {"1": [1, 2], "2": [3, 4]}}}})
+    rows = rows_of(api, merged, "marginal-means", {"by": "dose"})
+    assert {row["dose"]: row["mean"] for row in rows} == pytest.approx({1: 0, 2: 10}, abs=0.1)
