@@ -16,8 +16,8 @@ type Role = Literal["response", "addition", "predictor", "offset", "group"]
 class Source:
     """A column that the model uses, as it is in the used rows.
 
-    It has `levels` if it is a factor among the predictors or is never read as numbers, and else a mean and a range.
-    Those of a date are in days since 1970.
+    It has `levels` if it holds truth values, is a factor among the predictors or is never read as numbers, and else a
+    mean and a range. Those of a date are in days since 1970.
     """
 
     name: str

@@ -100,3 +100,9 @@ def test_a_censored_fit_predicts_the_responses_as_they_were_before_censoring(api
     )
     np.testing.assert_allclose(mean, mu)
     assert stats.kstest((new - mu) / sigma, "norm").pvalue > 0.001
+
+
+def test_truth_values_in_arithmetic_have_marginal_means(api, fit):
+    scaled, flag = fit({"data": DATA, "formula": "y ~ scale(flag)"}), column(DATA, "flag")
+    y, rows = column(DATA, "y"), rows_of(api, scaled, "marginal-means", {})
+    assert rows[0]["mean"] == pytest.approx((y[flag].mean() + y[~flag].mean()) / 2, abs=0.02)

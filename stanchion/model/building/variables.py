@@ -96,7 +96,7 @@ class Learner(Coder):
         numbers = self.frame.read_as_numbers.get(source.name)
         if source.name in self._predictor_levels:
             return replace(source, levels=self._predictor_levels[source.name])
-        if numbers is None:
+        if numbers is None or source.type == "boolean":
             return replace(source, levels=self.labels_of(Name(source.name)).observed().levels)
         if not (numbers := numbers[np.isfinite(numbers)]).size:
             return source
