@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from stanchion.schemas.common import Schema
 from stanchion.schemas.comparisons import Criterion
@@ -59,7 +59,9 @@ class PlotQuery(PlotOutput):
     coef: bool = Field(default=False, description="Add the population effect to each group's.")
     labels: bool = Field(default=False, description="Name every level, however tall that makes the plot.")
     x: Text | None = Field(default=None, description="The column along the horizontal axis.", examples=["Days"])
-    by: list[Text] = Field(default=[], max_length=5, description="Columns whose values are drawn apart.")
+    by: Annotated[list[Text], AfterValidator(lambda names: list(dict.fromkeys(names)))] = Field(
+        default=[], max_length=5, description="Columns whose values are drawn apart."
+    )
     at: list[Text] = Field(default=[], max_length=100, description="`column=value`: a value in the grid of predictors.")
     kind: Literal["mean", "linear"] = Field(default="mean", description="The response's scale, or the link's.")
     style: Literal["ribbon", "spaghetti"] = Field(default="ribbon", description="Intervals, or a curve for each draw.")

@@ -201,6 +201,11 @@ def test_contrasts_keep_their_labels(api, url, spec):
     assert dict(points.select("label", "x").rows()) == pytest.approx({row["label"]: row["mean"] for row in table})
 
 
+@pytest.mark.parametrize("kind", ["means", "effects"])
+def test_a_column_named_twice_counts_once(spec, kind):
+    assert spec(kind, by=["label", "label"]) == spec(kind, by="label")
+
+
 def test_bars_count_the_categories(spec):
     (bars,) = marks(spec("predictive", "ordinal"), "rect")
     assert bars["y"].to_list() == np.bincount(DATA["rating"])[1:].tolist()
