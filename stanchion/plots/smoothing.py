@@ -10,7 +10,7 @@ def bulk(values: Array, tail: float = 0.001) -> tuple[float, float]:
     """The range of all but the outermost values, so that a heavy tail does not squeeze the rest. It is never empty."""
     finite = values[np.isfinite(values)]
     low, high = np.quantile(finite, [tail, 1 - tail], method="nearest") if len(finite) else (0.0, 0.0)
-    room = 0 if high > low else max(abs(low) * 0.01, 0.01)
+    room = 0 if high - low > 1e-12 * abs(low) else max(abs(low) * 0.01, 0.01)  # less is rounding, and has no bins
     return float(low - room), float(high + room)
 
 

@@ -15,7 +15,8 @@ def test_density_is_right_up_to_a_hard_bound(distribution):
 
 
 def test_a_constant_and_gaps_can_be_drawn():
-    for values in (np.full(9, 2.0), np.array([1, np.nan, np.inf]), np.full(3, np.nan)):
+    rounded = 0.3 + np.arange(99.0) / 70 - np.arange(99.0) / 70  # a constant, but for its last digit
+    for values in (np.full(9, 2.0), rounded, np.array([1, np.nan, np.inf]), np.full(3, np.nan)):
         low, high = bulk(values)
         assert low < high
         assert np.isfinite(density(values, low, high)[1]).all()
