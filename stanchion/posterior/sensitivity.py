@@ -7,6 +7,7 @@ from importlib import import_module
 
 import numpy as np
 import polars as pl
+from scipy import special
 
 from stanchion.arrays import Array
 from stanchion.model.design import Design
@@ -67,6 +68,10 @@ def _sensitivity(values: Array, log_density: Array) -> Array:
 
     if np.ptp(log_density) < 1e-9:
         return np.zeros(len(values))
-    lower, upper = (np.exp(array_stats.power_scale_lw(log_density[None], alpha=power)) for power in POWERS)
+    try:
+        logs = [array_stats.power_scale_lw(log_density[None], alpha=power) for power in POWERS]
+    except ValueError:  # ArviZ cannot smooth a tail of too few draws, or of equal ones, as from a chain that is stuck
+        logs = [(power - 1) * log_density[None] for power in POWERS]
+    lower, upper = (special.softmax(own) for own in logs)
     result: Array = np.array([array_stats.power_scale_sense(x[None], lower, upper, *POWERS) for x in values])
     return result

@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from scipy import stats
 
 from stanchion.model.build import build_model
-from stanchion.posterior.sensitivity import log_prior
+from stanchion.posterior.sensitivity import _sensitivity, log_prior
 from stanchion.schemas.model import ModelRequest
 from stanchion.stan_models.prior_draws import prior_draws
 from stanchion.tables.read import from_records
@@ -21,3 +22,10 @@ def test_the_prior_of_thresholds_is_at_the_means_and_that_of_correlations_is_lkj
     normal = np.vstack([b, thresholds, draws.named(name for name in names if name.startswith("sd_"))])
     wanted = stats.norm.logpdf(normal).sum(axis=0) + 2 * np.log(1 + 2 * p * q * r - p**2 - q**2 - r**2)
     assert np.ptp(log_prior(draws) - wanted) < 1e-8
+
+
+def test_a_chain_that_is_stuck_in_a_tail_has_the_sensitivity_of_one_that_barely_moves():
+    rng = np.random.default_rng(1)
+    stuck = np.append(rng.normal(size=3000), np.full(1000, 5.0))
+    moving = stuck + rng.normal(0, 1e-3, 4000)
+    assert _sensitivity(stuck[None], -(stuck**2)) == pytest.approx(_sensitivity(moving[None], -(moving**2)), rel=0.02)
