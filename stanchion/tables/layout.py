@@ -47,10 +47,9 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
             code="ambiguous_file",
             option="header_row",
         )
+    names = {n: {k for k, cell in filled[n].items() if cell.lower() not in NUMBER_GAPS} for n in candidates}
     # A title with commas in it may be as wide as the header, but has an empty row below it or a # before it.
-    return max(
-        candidates, key=lambda n: (len(named & filled[n].keys()), n + 1 in filled, not rows[n][0].startswith("#"), -n)
-    )
+    return max(candidates, key=lambda n: (len(named & names[n]), n + 1 in filled, not rows[n][0].startswith("#"), -n))
 
 
 def from_grid(

@@ -140,6 +140,27 @@ def test_rds_keeps_types_gaps_and_the_order_of_levels():
     assert table["dose"].declared == ("low", "high")
 
 
+def test_rds_has_64_bit_integers_as_their_values():
+    # R's bit64 and data.table keep them in the bits of doubles.
+    assert read_table(Path(__file__).with_name("integer64.rds"))["count"].cells() == [5, -7, None, 2**32 + 1]
+
+
+def test_rds_with_a_repeated_name_is_refused():
+    # saveRDS(data.frame(x = 1:2, y = 3:4, x = 5:6, check.names = FALSE))
+    with pytest.raises(DataError, match="more than one column named `x`"):
+        read_table(Path(__file__).with_name("repeated.rds"))
+
+
+def test_statas_floats_keep_the_digits_that_were_typed(read):
+    frame = pd.DataFrame({"dose": pd.array([0.1, 2.2], dtype="float32"), "y": [1 / 3, 2]})
+    table = read(written(lambda file: frame.to_stata(file, write_index=False)))
+    assert cells(table) == {"dose": [0.1, 2.2], "y": [1 / 3, 2]}
+
+
+def test_a_first_row_of_gaps_is_not_taken_for_the_names(read):
+    assert cells(read("y,,x\nNA,a,NA\n1,b,2\n")) == {"y": [None, 1], "column_2": ["a", "b"], "x": [None, 2]}
+
+
 def test_parquet_from_pandas_keeps_the_order_of_categories(read):
     frame = pd.DataFrame({"dose": pd.Categorical(["high", "low"], ["low", "mid", "high"])}, index=[7, 3])
     table = read(written(frame.assign(x=pd.array([0.1, 2], dtype="float32")).to_parquet))

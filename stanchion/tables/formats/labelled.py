@@ -27,6 +27,9 @@ def _read(read: Callable[..., Any], data: bytes, options: ReadOptions, limits: T
     limits.check_unpacked((metadata.number_rows or 0) * sum(metadata.variable_storage_width.values()))
     most = min(limits.rows, limits.cells // max(metadata.number_columns, 1)) + 1  # some files do not say how many
     frame, metadata = read(io.BytesIO(data), output_format="polars", encoding=options.encoding, row_limit=most)
+    # ReadStat widens Stata's floats, which would turn 0.1 into 0.10000000149.
+    narrow = {name for name, type_ in metadata.readstat_variable_types.items() if type_ == "float"}
+    frame = frame.cast({name: pl.Float32 for name in narrow if frame[name].dtype == pl.Float64})
     columns = from_stored(frame.to_dict(), options)
     return {name: _labelled(series, metadata.variable_value_labels.get(name, {})) for name, series in columns.items()}
 

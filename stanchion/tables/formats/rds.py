@@ -1,6 +1,7 @@
 """R's rds files that hold a data frame. They are parsed as data: no R code is run."""
 
 import warnings
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -13,6 +14,7 @@ from stanchion.errors import DataError
 from stanchion.schemas.tables import ReadOptions
 from stanchion.tables.cells import from_stored
 from stanchion.tables.limits import TableLimits
+from stanchion.wording import listing
 
 
 class _Frame(dict[str, Any]):
@@ -25,8 +27,9 @@ def read_rds(data: bytes, options: ReadOptions, limits: TableLimits) -> dict[str
     for name in (b"compact_intseq", b"compact_realseq"):
         altrep[name] = partial(_sequence, altrep[name], lengths, limits)
     constructors: dict[str | bytes, Any] = {
-        "data.frame": lambda columns, _: _Frame(columns),
+        "data.frame": _frame,
         "factor": _factor,
+        "integer64": _integers,
         "Date": lambda days, _: _times(days, 86_400),
         "POSIXct": lambda seconds, _: _times(seconds, 1),
     }
@@ -53,6 +56,20 @@ def _series(values: Any) -> pl.Series:
     if isinstance(values, np.ndarray) and values.size == len(values):  # scale() gives a matrix of one column
         return pl.Series(values.ravel().tolist())
     return pl.Series([str(cell) for cell in values])
+
+
+def _frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> _Frame:
+    """Of columns with one name, rdata keeps only the last."""
+    if repeated := [name for name, times in Counter(attributes["names"].tolist()).items() if times > 1]:
+        detail = f"The data frame has more than one column named {listing(repeated)}. Give each a name of its own."
+        raise DataError(detail, code="ambiguous_file")
+    return _Frame(columns)
+
+
+def _integers(doubles: Any, _: Mapping[str, Any]) -> pl.Series:
+    """The package bit64 keeps each in the bits of a double, and has the least for a gap."""
+    integers = pl.Series(np.asarray(doubles, dtype=np.float64).view(np.int64))
+    return integers.replace(np.iinfo(np.int64).min, None)
 
 
 def _factor(codes: Any, attributes: Mapping[str, Any]) -> pl.Series:
