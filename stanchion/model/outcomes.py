@@ -43,7 +43,8 @@ def read_response(
     if "y2" in fields:
         fields["y2"] = np.where(censoring == Censoring.INTERVAL, fields["y2"], y)
     if outcome.column is not None and not isinstance(node, Name):
-        fields["log_jacobian"] = np.where(censoring == Censoring.NONE, log_jacobian(frame, node, outcome.column), 0)
+        is_density = (censoring == Censoring.NONE) & ~family.is_mass(y)
+        fields["log_jacobian"] = np.where(is_density, log_jacobian(frame, node, outcome.column), 0)
     _check(frame, outcome, family, y, censoring, fields)
     return Response(y, **fields)
 

@@ -28,7 +28,7 @@ class Response:
     y2: Array | None = None  # the end of the interval in a row censored by one, and y in other rows
     lb: Array | None = None  # truncation, with both ends included; may be infinite in some rows
     ub: Array | None = None
-    log_jacobian: Array | None = None  # log |dy / d(column)| of a transformed response, and 0 in censored rows
+    log_jacobian: Array | None = None  # log |dy / d(column)| of a transformed response, 0 where a row has a probability
 
     def map(self, function: Callable[[Array], Array]) -> "Response":
         return Response(**{name: function(array) for name, array in vars(self).items() if array is not None})

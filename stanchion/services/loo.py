@@ -114,9 +114,7 @@ def stage(machine: Machine, start: float, end: float) -> Machine:
 def log_jacobian(fitted: Fitted, groups: Indices | None = None) -> Array:
     """What takes each row's or group's log density from a transformed response to its column."""
     response = fitted.design.response
-    rows = np.where(
-        fitted.model.family.is_mass(response.y), 0.0, 0 if response.log_jacobian is None else response.log_jacobian
-    )
+    rows = np.zeros_like(response.y) if response.log_jacobian is None else response.log_jacobian
     rows = rows if response.weights is None else rows * response.weights
     return rows if groups is None else np.bincount(groups, rows).astype(float)
 

@@ -90,3 +90,8 @@ def test_a_transform_that_cannot_be_undone_has_no_jacobian(response):
 def test_a_censored_row_is_a_probability_and_has_no_jacobian():
     jacobian = build("log(rt) | cens(hit) ~ x").design.response.log_jacobian
     np.testing.assert_allclose(jacobian, np.where(STUDY["hit"], 0, -np.log(RT)))
+
+
+def test_the_zeros_of_a_hurdle_are_probabilities_and_have_no_jacobian():
+    built = build("I(rt / 1000) ~ x", study(rt=RT * STUDY["hit"]), family="hurdle_gamma")
+    np.testing.assert_allclose(built.design.response.log_jacobian, np.where(STUDY["hit"], -np.log(1000), 0))
