@@ -79,14 +79,10 @@ class Parameters:
         named |= {part.name: value for part, value in zip(system.free, x[self.b], strict=True)}
         scalars = system.values(np.array([[x[span].sum()] for span in system.spans])).linear
         named |= {scalar.name: scalars[scalar.dpar].item() for scalar in system.scalars}
-        thresholds = [scalar.name for scalar in model.scalars if model.family.parameter(scalar.dpar).threshold]
         for predictor in model.predictors:
             if predictor.means is not None:
                 shift = float(np.dot(predictor.means, [named[b.name] for b in predictor.coefficients]))
-                if thresholds and model.family.parameter(predictor.dpar).main:
-                    named |= {name: named[name] + shift for name in thresholds}
-                else:
-                    named[predictor.coefficients[0].name] -= shift
+                named |= {name: named[name] - sign * shift for name, sign in model.intercepts(predictor).items()}
         named |= {effect.sd_name: abs(sd) for effect, sd in zip(self.effects, x[self.sds], strict=True)}
         if self.pairs:
             root = np.copysign(1, x[self.sds, None]) * self.correlation_root(x)[0]

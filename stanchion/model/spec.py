@@ -109,9 +109,8 @@ class Model:
     @cached_property
     def priors(self) -> dict[str, Prior]:
         """Every parameter but the group effects, by name, in the order of the summary and of the stored draws."""
-        thresholds = [scalar for scalar in self.scalars if self.family.parameter(scalar.dpar).threshold]
         return {
-            **{scalar.name: scalar.prior for scalar in thresholds},
+            **{scalar.name: scalar.prior for scalar in self._thresholds},
             **{b.name: b.prior for predictor in self.predictors for b in predictor.coefficients},
             **{effect.sd_name: effect.prior for grouping in self.groupings for effect in grouping.effects},
             **{name: block.prior for grouping in self.groupings for block in grouping.blocks for name in block.names},
@@ -121,3 +120,13 @@ class Model:
     @cached_property
     def parameter_names(self) -> tuple[str, ...]:
         return tuple(self.priors)
+
+    def intercepts(self, predictor: Predictor) -> dict[str, int]:
+        """The parameters that move when a predictor with `means` is centred, each with the sign of its move."""
+        if self._thresholds and self.family.parameter(predictor.dpar).main:
+            return {scalar.name: -1 for scalar in self._thresholds}
+        return {predictor.coefficients[0].name: 1}
+
+    @cached_property
+    def _thresholds(self) -> list[Scalar]:
+        return [scalar for scalar in self.scalars if self.family.parameter(scalar.dpar).threshold]

@@ -23,14 +23,10 @@ def log_prior(draws: Draws) -> Array:
     """Up to a constant, of all but the group effects, whose distribution is part of the model and is not scaled."""
     model = draws.model
     values = dict(zip(model.parameter_names, draws.population, strict=True))
-    thresholds = [scalar.name for scalar in model.scalars if model.family.parameter(scalar.dpar).threshold]
     for predictor in model.predictors:
         if predictor.means:
             at_means = np.array(predictor.means) @ draws.coefficients(predictor)
-            if thresholds and model.family.parameter(predictor.dpar).main:
-                values |= {name: values[name] - at_means for name in thresholds}
-            else:
-                values[predictor.coefficients[0].name] = values[predictor.coefficients[0].name] + at_means
+            values |= {name: values[name] + sign * at_means for name, sign in model.intercepts(predictor).items()}
     total = np.zeros(draws.count)
     for name, prior in model.priors.items():
         if prior.distribution not in ("lkj", "constant"):

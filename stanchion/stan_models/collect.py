@@ -30,16 +30,12 @@ def assemble(
         s.name: np.full(count, float(s.prior.arguments[0])) if s.prior.is_constant else variable(s.dpar)
         for s in model.scalars
     }
-    thresholds = [scalar.name for scalar in model.scalars if model.family.parameter(scalar.dpar).threshold]
     for predictor in (predictor for predictor in model.predictors if predictor.coefficients):
         b = variable(f"b_{stan_name(model, predictor.dpar)}")
         named |= {coefficient.name: row for coefficient, row in zip(predictor.coefficients, b, strict=True)}
         if predictor.means is not None:
             shift = np.array(predictor.means) @ b
-            if thresholds and model.family.parameter(predictor.dpar).main:
-                named |= {name: named[name] + shift for name in thresholds}
-            else:
-                named[predictor.coefficients[0].name] = b[0] - shift
+            named |= {name: named[name] - sign * shift for name, sign in model.intercepts(predictor).items()}
     effects = {}
     for g, grouping in enumerate(model.groupings, 1):
         named |= {effect.sd_name: row for effect, row in zip(grouping.effects, variable(f"sd_{g}"), strict=True)}
