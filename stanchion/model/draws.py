@@ -1,6 +1,6 @@
 """Draws of a model's parameters. Draws lie along the last axis of every array, chain after chain."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -53,12 +53,12 @@ class Draws:
                         eta += self.effects[grouping.name][k][group.index] * group.Z[:, k, None]
         return eta
 
-    def values(self, design: Design) -> Values:
-        """The family's parameters in these rows, each of a shape that broadcasts to (rows, draws)."""
-        predictors = self.model.predictors
+    def values(self, design: Design, dpars: Collection[str] | None = None) -> Values:
+        """The family's parameters in these rows, or some, each of a shape that broadcasts to (rows, draws)."""
+        predictors = [p for p in self.model.predictors if dpars is None or p.dpar in dpars]
         return Values(
             {p.dpar: self.linear(p, design) for p in predictors}
-            | {scalar.dpar: self.named([scalar.name]) for scalar in self.model.scalars},
+            | {s.dpar: self.named([s.name]) for s in self.model.scalars if dpars is None or s.dpar in dpars},
             {p.dpar: LINKS[p.link] for p in predictors},
         )
 

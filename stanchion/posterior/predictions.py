@@ -13,7 +13,6 @@ from stanchion.model.design import Design, GroupDesign
 from stanchion.model.draws import Draws
 from stanchion.model.families.base import Values
 from stanchion.model.likelihood import expected, in_range, simulate
-from stanchion.model.links import LINKS
 from stanchion.model.rows import NewLevels, make_design
 from stanchion.model.spec import Model
 from stanchion.posterior.blocks import blocks, upright
@@ -153,13 +152,7 @@ class Predictions:
     def parameters(self, rows: Indices | slice) -> tuple[Design, Values, Spread]:
         part = self.take(rows)
         draws, design = with_new_levels(self.draws, part.design, self.seed)
-        wanted = self.quantity.dpars
-        predictors = [predictor for predictor in draws.model.predictors if predictor.dpar in wanted]
-        values = Values(
-            {p.dpar: draws.linear(p, design) for p in predictors}
-            | {s.dpar: draws.named([s.name]) for s in draws.model.scalars if s.dpar in wanted},
-            {p.dpar: LINKS[p.link] for p in predictors},
-        )
+        values = draws.values(design, self.quantity.dpars)
         return design, values, Spread.of(draws, part.averaged, values)
 
     @np.errstate(all="ignore")
