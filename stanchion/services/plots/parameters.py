@@ -23,14 +23,13 @@ from stanchion.schemas.intervals import Intervals
 from stanchion.schemas.posterior import IntervalOptions, IntervalQuery
 from stanchion.services import estimates
 from stanchion.services.plots.subject import Subject, method_rows
+from stanchion.stan_models.health import MAX_RHAT, MIN_ESS
 from stanchion.wording import listing
 
 PANELS = 12  # by default
 MOST_PANELS = 60
 MOST_ROWS = 60
 PROBS = (0.8, 0.95)
-RHAT_LIMIT = 1.01
-ESS_LIMIT = 400
 
 
 def trace(subject: Subject) -> Figure:
@@ -49,8 +48,8 @@ def autocorrelation(subject: Subject) -> Figure:
 
 def rhat(subject: Subject) -> Figure:
     rows = _worst(subject, pl.col("rhat")).select(label="parameter", estimate="rhat")
-    note = f"Chains that agree give values under {RHAT_LIMIT}, the dashed line."
-    return subject.figure(Figure("R-hat", [lollipops(rows, "R-hat", 1, RHAT_LIMIT)], [note]))
+    note = f"Chains that agree give values under {MAX_RHAT}, the dashed line."
+    return subject.figure(Figure("R-hat", [lollipops(rows, "R-hat", 1, MAX_RHAT)], [note]))
 
 
 def ess(subject: Subject) -> Figure:
@@ -58,9 +57,9 @@ def ess(subject: Subject) -> Figure:
     rows = _worst(subject, -pl.min_horizontal("ess_bulk", "ess_tail"))
     rows = rows.select(label="parameter", Bulk="ess_bulk", Tail="ess_tail")
     rows = rows.unpivot(index="label", variable_name="series").with_columns(estimate=pl.col("value") / count)
-    chart = lollipops(rows, f"As a share of the {count:,} draws", 0, ESS_LIMIT / count)
+    chart = lollipops(rows, f"As a share of the {count:,} draws", 0, MIN_ESS / count)
     return subject.figure(
-        Figure("Effective sample size", [chart], [f"The dashed line marks {ESS_LIMIT}, which is enough."])
+        Figure("Effective sample size", [chart], [f"The dashed line marks {MIN_ESS}, which is enough."])
     )
 
 

@@ -4,7 +4,6 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from stanchion.errors import InvalidInput, StanchionError
+from stanchion.errors import StanchionError
 from stanchion.plots.render import RENDERER
 from stanchion.posterior.blocks import thinned
 from stanchion.posterior.grid import columns_of
@@ -26,9 +25,9 @@ from stanchion.services.fits import get_fit
 from stanchion.services.fitted import Fitted
 from stanchion.services.models import prior_rows
 from stanchion.services.plots import figure_of
-from stanchion.services.plots.parameters import ESS_LIMIT, RHAT_LIMIT
 from stanchion.services.plots.subject import VALUES
 from stanchion.services.report.wording import describe, figures
+from stanchion.stan_models.health import MAX_RHAT, MIN_ESS
 
 WIDTH = 370  # of a picture: one fits a phone, and two a page
 MOST_PICTURES = 4  # of one kind
@@ -77,7 +76,7 @@ def report(context: Context, fitted: Fitted) -> str:
         model=model,
         diagnostics=fitted.diagnostics,
         notices=[notice for notice in fitted.notices if notice not in fitted.diagnostics.problems],
-        limits={"rhat": RHAT_LIMIT, "ess": ESS_LIMIT},
+        limits={"rhat": MAX_RHAT, "ess": MIN_ESS},
         sentences=describe(model),
         summary=summary.fill_nan(None).to_dicts(),
         shares=list(_shares(fitted)),
@@ -115,8 +114,7 @@ def _shares(fitted: Fitted) -> Iterator[dict[str, Any]]:
     shares = {}
     if model.family.kind in ("number", "binary"):
         shares["Variance explained (Bayesian R²)"] = r_squared(draws, design)
-    with suppress(InvalidInput):
-        for (group, dpar), values in intraclass(draws, design).items():
-            shares[f"Variance due to `{group}`{'' if dpar == 'mu' else f' in `{dpar}`'} (ICC)"] = values
+    for (group, dpar), values in intraclass(draws, design).items():
+        shares[f"Variance due to `{group}`{'' if dpar == 'mu' else f' in `{dpar}`'} (ICC)"] = values
     values = np.reshape(list(shares.values()), (-1, draws.count))
     yield from posterior_rows(values, IntervalQuery.model_validate({}), {"name": list(shares)}).to_dicts()
