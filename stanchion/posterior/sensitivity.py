@@ -7,6 +7,7 @@ from importlib import import_module
 
 import numpy as np
 import polars as pl
+from scipy import special
 
 from stanchion.arrays import Array
 from stanchion.model.design import Design
@@ -22,14 +23,10 @@ def log_prior(draws: Draws) -> Array:
     """Up to a constant, of all but the group effects, whose distribution is part of the model and is not scaled."""
     model = draws.model
     values = dict(zip(model.parameter_names, draws.population, strict=True))
-    thresholds = [scalar.name for scalar in model.scalars if model.family.parameter(scalar.dpar).threshold]
     for predictor in model.predictors:
         if predictor.means:
             at_means = np.array(predictor.means) @ draws.coefficients(predictor)
-            if thresholds and model.family.parameter(predictor.dpar).main:
-                values |= {name: values[name] - at_means for name in thresholds}
-            else:
-                values[predictor.coefficients[0].name] = values[predictor.coefficients[0].name] + at_means
+            values |= {name: values[name] + sign * at_means for name, sign in model.intercepts(predictor).items()}
     total = np.zeros(draws.count)
     for name, prior in model.priors.items():
         if prior.distribution not in ("lkj", "constant"):
@@ -67,6 +64,10 @@ def _sensitivity(values: Array, log_density: Array) -> Array:
 
     if np.ptp(log_density) < 1e-9:
         return np.zeros(len(values))
-    lower, upper = (np.exp(array_stats.power_scale_lw(log_density[None], alpha=power)) for power in POWERS)
+    try:
+        logs = [array_stats.power_scale_lw(log_density[None], alpha=power) for power in POWERS]
+    except ValueError:  # ArviZ cannot smooth a tail of too few draws, or of equal ones, as from a chain that is stuck
+        logs = [(power - 1) * log_density[None] for power in POWERS]
+    lower, upper = (special.softmax(own) for own in logs)
     result: Array = np.array([array_stats.power_scale_sense(x[None], lower, upper, *POWERS) for x in values])
     return result
