@@ -47,6 +47,7 @@ class Coder:
             labels = self.frame.labels(parse(variable)).observed()
             self._refuse_lost_zeros(unfactored(parse(variable)), labels, self.factors[variable].levels)
             self._labels[variable] = labels.aligned(self.factors[variable].levels)
+            self._refuse_doubtful_dates(variable)
         return self._labels[variable]
 
     def codes(self, variable: str, advice: str = "") -> Indices:
@@ -84,6 +85,14 @@ class Coder:
 
     def offset(self, expressions: Iterable[str]) -> Array:
         return sum((self.frame.numbers(parse(text)) for text in expressions), np.zeros(self.frame.rows))
+
+    def _refuse_doubtful_dates(self, variable: str) -> None:
+        """A few rows may not show that 01/02/2024 is a date, or that 05/05/2024 was not. Neither is a new group."""
+        node = unfactored(parse(variable))
+        if isinstance(node, Name) and node.name in self.frame.sources:
+            was, now = self.frame.sources[node.name].type, self.frame.column(node.name).type
+            if (was == "date") != (now == "date"):
+                self.codes(variable, "Write dates as 2024-01-31, in the fit's data and in new rows.")
 
     def _refuse_lost_zeros(self, node: Node, labels: Labels, known: tuple[str, ...]) -> None:
         """Where the fit has both `1.1` and `1.10`, the number 1.1 could be either."""

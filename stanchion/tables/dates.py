@@ -13,7 +13,8 @@ _TIMES = (" %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", "")
 
 
 def read_dates(cells: pl.Series, order: str | None) -> pl.Series | None:
-    """None unless all cells are dates, in one way only: 01/02/2024 stays text until an order is given."""
+    """None unless all cells are dates, in one way only: 01/02/2024 stays text until an order is given, and
+    so does 1/13/65, whose century is anyone's guess."""
     found = [dates for form in _forms(cells.drop_nulls()[0], order) if (dates := _parsed(cells, form)) is not None]
     return plain_dates(found[0]) if found and found[0].equals(found[-1]) else None
 
@@ -46,5 +47,6 @@ def _parsed(cells: pl.Series, form: str) -> pl.Series | None:
     for time in _TIMES[-1:] if not cells.str.contains(":", literal=True).any() else (*_TIMES, f"{_TIMES[0]}%#z"):
         parsed = cells.str.to_datetime(form + time, strict=False, time_unit="us").dt.replace_time_zone(None)
         if (dates := dates.fill_null(parsed)).null_count() == cells.null_count():
-            return dates
+            # Excel reads the years 30 to 69 as 1930 to 1969, and R and Python read them as 2030 to 2069 or 2068.
+            return None if "%y" in form and (dates.dt.year() % 100).is_between(30, 69).any() else dates
     return None

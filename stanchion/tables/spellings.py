@@ -15,5 +15,8 @@ TRUTH = {
 GAPS = ("NA", "#N/A", "#NULL!")  # in any column of a text file or sheet: R's, Excel's and SPSS's
 NUMBER_GAPS = ("na", "n/a", "#n/a", "nan", "<na>", "null", "nat", ".")  # among numbers, truth values or dates
 
-# Day and month in either order, and perhaps a time.
-LIKE_A_DATE = re.compile(r"(?:[0-9]{1,2}[-/.]){2}[0-9]{4}(?:[ T].{0,20})?|(?:[0-9]{1,2}/){2}[0-9]{2}(?:[ T].{0,20})?")
+# A date that may be in doubt, by the order of its day and month or by its century, and perhaps a time.
+LIKE_A_DATE = re.compile(
+    r"(?:(?:[0-9]{1,2}[-/.]){2}[0-9]{4}|(?:[0-9]{1,2}/){2}[0-9]{2}|[0-9]{1,2}[- ][A-Z][a-z]{2}[- ][0-9]{2})"
+    r"(?:[ T].{0,20})?"
+)

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from stanchion.errors import DataError
+from stanchion.model.build import build_model
 from stanchion.model.rows import make_design
+from stanchion.schemas.model import ModelRequest
 from stanchion.tables.read import from_columns, from_records
 from tests.model.study import STUDY, build, study
 
@@ -75,6 +77,15 @@ def test_truth_values_are_converted_by_the_stored_type(true):
 def test_what_cannot_be_converted_names_both_types(formula, cell, types):
     error = refused(build(formula, study(flag=[True, False] * 12)).model, {"flag": cell, "x": cell})
     assert "type was {} in the fit, and is {} here".format(*types.split("|")) in error.detail
+
+
+@pytest.mark.parametrize(
+    ("fitted", "new"), [(["01/02/2024", "13/02/2024"], "01/02/2024"), (["05/05/2024", "01/02/2024"], "05/05/2024")]
+)
+def test_a_fitted_date_that_new_rows_read_another_way_is_no_new_group(fitted, new):
+    data = from_records([{"y": k % 5, "day": fitted[k % 2]} for k in range(12)])
+    model = build_model(ModelRequest(formula="y ~ (1 | day)"), data).model
+    assert "Write dates as 2024-01-31" in refused(model, {"day": new}, new_levels="number").detail
 
 
 def test_numbers_and_dates_may_come_as_text():

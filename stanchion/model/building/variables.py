@@ -130,8 +130,9 @@ class Learner(Coder):
         measured = numeric.sum() > 5 or any("." in level for level in compress(labels.levels, numeric))
         if sum(bool(LIKE_A_DATE.fullmatch(level)) for level in labels.levels) > len(labels.levels) / 2:
             raise DataError(
-                f"{quote(name)} has dates such as {quote(labels.levels[0])}, but not all in one clear order of day and "
-                f"month. Upload the file with the option `date_order`, or write {factor} if they are categories.",
+                f"{quote(name)} has dates such as {quote(labels.levels[0])}, but the order of day and month, or the "
+                "century, is not clear. Upload the file with the option `date_order` and years of four digits, or "
+                f"write {factor} if they are categories.",
                 code="ambiguous_dates",
                 column=name,
             )

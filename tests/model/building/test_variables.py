@@ -72,6 +72,8 @@ def test_a_wrong_declaration_is_refused(factors, words):
         ([f"{k},5" for k in range(ROWS - 1)] + ["oops"], "numbers: `oops` (row 24)"),
         ([str(k) for k in range(ROWS)], "sent as text"),
         ([f"0{1 + k % 4}/02/2024" for k in range(ROWS)], "date_order"),
+        ([f"1/{13 + k % 4}/65" for k in range(ROWS)], "years of four digits"),
+        ([f"{13 + k % 4}-Jan-65" for k in range(ROWS)], "years of four digits"),
     ],
 )
 def test_numbers_with_stray_words_never_become_a_factor_unasked(cells, shown):
