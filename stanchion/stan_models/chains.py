@@ -7,7 +7,7 @@ import numpy as np
 
 from stanchion.errors import SamplingError
 from stanchion.stan_models.engines.base import Engine, Run, Sample
-from stanchion.stan_models.schedule import FIRST_ADAPT_DELTA, higher_delta
+from stanchion.stan_models.schedule import FIRST_ADAPT_DELTA, MOST_WARMUP_DELTA, higher_delta
 from stanchion.stan_models.source import Point, Program
 from stanchion.stan_models.target import Target
 from stanchion.stan_models.warmup import Position, last_position, pooled_step_size, rewhitened, rounds
@@ -32,9 +32,9 @@ class Chains:
             self._position = last_position(self._position.program, sample)
             if short is plan[-1]:
                 break
-            divergences = int(sample.statistics["diverging"].sum()) if free_step else 0
-            delta = higher_delta(delta, divergences / (short.draws * run.chains))
-            if not (self._rewhiten(sample) or divergences or run.warmup):
+            smaller_step = free_step and delta < MOST_WARMUP_DELTA and bool(sample.statistics["diverging"].any())
+            delta = higher_delta(delta, int(smaller_step))
+            if not (self._rewhiten(sample) or smaller_step or run.warmup):
                 break
         step = pooled_step_size(self._position.program, sample, rounded=free_step and delta == FIRST_ADAPT_DELTA)
         main = replace(run, warmup=0, step_size=step)

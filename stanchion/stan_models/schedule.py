@@ -10,10 +10,11 @@ from stanchion.stan_models.health import MIN_ESS
 
 MOST_ATTEMPTS = 4
 # A retry starts only if all attempts together should stay within this many gradients, each times the size of the
-# model (rows and group effects, times dpars). That is some ten minutes of two cores, but the clock has no say.
-MOST_WORK = 4e10
+# model (rows and group effects, times dpars). That is some fifteen minutes of two cores, but the clock has no say.
+MOST_WORK = 6e10
 FIRST_ADAPT_DELTA = 0.8
 ADAPT_DELTAS = (0.9, 0.95, 0.99, 0.999)
+MOST_WARMUP_DELTA = 0.95  # a few early divergences do not justify the cost of more
 MOST_THINNING = 8
 
 
@@ -46,15 +47,16 @@ def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> 
         return None
     slower = 1.0
     if "divergences" in symptoms and sampler.adapt_delta is None:
-        delta = max(higher_delta(run.adapt_delta, last.divergences / (run.chains * run.draws)), 0.95)
-        new, slower = replace(new, adapt_delta=delta), 2.0
-    if symptoms - {"divergences"}:
-        if last.treedepth_hits > run.chains * run.draws / 20 and sampler.max_treedepth is None:
-            new, slower = replace(new, max_treedepth=run.max_treedepth + 2), 2 * slower
-        ess = min(last.min_ess_bulk or 1, last.min_ess_tail or 1)
-        enough = ess >= MIN_ESS and new.adapt_delta != run.adapt_delta  # the divergences may be all that is wrong
-        if sampler.thin is None and run.chains * run.draws > MIN_ESS and not enough:
-            new = replace(new, thin=min(run.thin * min(max(ceil(2 * MIN_ESS / ess), 2), 4), MOST_THINNING))
+        many = last.divergences > run.chains * run.draws / 200
+        delta = max(higher_delta(run.adapt_delta, 1 + many), 0.95)
+        new, slower = replace(new, adapt_delta=delta), 1.5
+    ess = min(last.min_ess_bulk or 1, last.min_ess_tail or 1)
+    # A smaller step changes how the chains mix, so then only the margin of effective draws counts.
+    longer = ess < 2 * MIN_ESS if new != run else bool(symptoms - {"divergences"})
+    if longer and last.treedepth_hits > run.chains * run.draws / 20 and sampler.max_treedepth is None:
+        new, slower = replace(new, max_treedepth=run.max_treedepth + 2), 2 * slower
+    if longer and sampler.thin is None and run.chains * run.draws > MIN_ESS:
+        new = replace(new, thin=min(run.thin * min(max(ceil(2 * MIN_ESS / ess), 2), 4), MOST_THINNING))
     if sampler.warmup is None and (new != run or "high_rhat" in symptoms):
         # A tuned program's chains go on from where they are. If that has failed too, the pilot may have misjudged the
         # group effects, and Stan's own warm-up takes over.
@@ -65,10 +67,9 @@ def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> 
     return new if new != run and (spent + expected) * size <= MOST_WORK else None
 
 
-def higher_delta(delta: float, diverging: float) -> float:
-    """The next `adapt_delta` for this share of divergent draws: one rung up for any, and two for over 0.5%."""
-    rungs = [delta, *(higher for higher in ADAPT_DELTAS if higher > delta)]
-    return rungs[min((diverging > 0) + (diverging > 0.005), len(rungs) - 1)]
+def higher_delta(delta: float, rungs: int) -> float:
+    ladder = [delta, *(higher for higher in ADAPT_DELTAS if higher > delta)]
+    return ladder[min(rungs, len(ladder) - 1)]
 
 
 def _gradients(attempt: Attempt, iterations: int) -> float:
