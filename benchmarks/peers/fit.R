@@ -14,7 +14,7 @@ if (arguments[1] == "brms") {
   # jsonlite would write a one-element array as a number.
   data <- lapply(unclass(data), function(x) if (is.null(dim(x)) && length(x) == 1) jsonlite::unbox(c(x)) else x)
   jsonlite::write_json(data, at("data.json"), digits = NA, null = "null", na = "null")
-  writeLines(colnames(standata(formula, table, family)$X), at("coefficients.txt"))
+  writeLines(colnames(data$X), at("coefficients.txt"))
 } else {
   formula <- as.formula(sub("^(\\w+) \\| trials\\((\\w+)\\)", "cbind(\\1, \\2 - \\1)", job$formula))
   family <- switch(job$family,
