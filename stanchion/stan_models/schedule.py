@@ -52,7 +52,7 @@ def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> 
         new, slower = replace(new, adapt_delta=delta), 1.5
     ess = min(last.min_ess_bulk or 1, last.min_ess_tail or 1)
     # A smaller step changes how the chains mix, so then only the margin of effective draws counts.
-    longer = ess < 1.5 * MIN_ESS if new != run else bool(symptoms - {"divergences"})
+    longer = ess < 2 * MIN_ESS if new != run else bool(symptoms - {"divergences"})
     if longer and last.treedepth_hits > run.chains * run.draws / 20 and sampler.max_treedepth is None:
         new, slower = replace(new, max_treedepth=run.max_treedepth + 2), 2 * slower
     if longer and sampler.thin is None and run.chains * run.draws > MIN_ESS:
