@@ -48,6 +48,7 @@ def simulated(
         "bernoulli": lambda: rng.binomial(1, expit(eta)),
         "poisson": lambda: rng.poisson(np.exp(eta)),
         "negbinomial": lambda: rng.poisson(np.exp(eta) * rng.gamma(2, 0.5, rows)),
+        "gamma": lambda: (np.exp(eta) * rng.gamma(4, 0.25, rows)).round(4),
         "cumulative": lambda: 1 + np.digitize(eta + rng.logistic(size=rows), [-1.5, -0.5, 0.5, 1.5]),
     }
     return pl.DataFrame({"y": draw[family](), **columns})
@@ -55,7 +56,8 @@ def simulated(
 
 def shape(family: str, rows: int, sds: dict[str, tuple[int, float]], intercept: float = 0, slopes: int = 1) -> Case:
     terms = [f"x{p + 1}" for p in range(slopes)] + [f"(1 | {name})" for name in sds]
-    return Case(partial(simulated, family, rows, sds, intercept, slopes), [f"y ~ {' + '.join(terms)}"], family)
+    table = partial(simulated, family, rows, sds, intercept, slopes)
+    return Case(table, [f"y ~ {' + '.join(terms)}"], family, "log" if family == "gamma" else None)
 
 
 RT = "cong * pred + (cong * pred | subj) + (cong | image) + (1 | word)"
@@ -78,17 +80,17 @@ CLASSIC = {
     "mathachieve": Case(shared("mathachieve"), ["MathAch ~ SES + Minority + Sex + MEANSES + (SES | School)"]),
     "verbagg": Case(shared("verbagg"), ["r2 ~ Anger + Gender + btype + situ + (1 | id) + (1 | item)"], "bernoulli"),
 }
-SHAPES = {
-    "few-groups": shape("gaussian", 120, {"a": (4, 1)}),
-    "few-groups-counts": shape("poisson", 200, {"a": (5, 0.5)}, intercept=1),
-    "sd-near-zero": shape("bernoulli", 1000, {"a": (40, 0.02)}),
-    "partly-crossed": shape("gaussian", 3000, {"a": (150, 0.7), "b": (40, 0.4)}),
-    "three-levels": shape("gaussian", 2400, {"inner": (600, 0.5), "middle": (60, 0.5), "outer": (12, 0.5)}),
-    "hundred-slopes": shape("gaussian", 2000, {"a": (50, 0.5)}, slopes=100),
-    "sparse-binary": shape("bernoulli", 4000, {"a": (400, 0.8)}, intercept=-3.5),
-    "overdispersed": shape("negbinomial", 1500, {"a": (60, 0.5)}, intercept=1, slopes=3),
-    "heavy-tails": shape("student", 1200, {"a": (50, 0.8)}, slopes=2),
-    "ratings": shape("cumulative", 1100, {"a": (50, 0.8)}, slopes=2),
+SHAPES = {  # kept out of tuning: when one has been tuned on, replace it
+    "few-groups": shape("bernoulli", 420, {"a": (5, 0.8)}),
+    "sd-near-zero": shape("poisson", 640, {"a": (32, 0.02)}, intercept=0.5),
+    "partly-crossed": shape("gaussian", 2500, {"a": (120, 0.6), "b": (30, 0.5)}, slopes=2),
+    "three-levels": shape("bernoulli", 2100, {"inner": (300, 0.6), "middle": (50, 0.5), "outer": (10, 0.7)}),
+    "hundred-slopes": shape("poisson", 1600, {"a": (40, 0.4)}, intercept=1, slopes=100),
+    "sparse-binary": shape("bernoulli", 3200, {"a": (320, 1)}, intercept=-3.2, slopes=2),
+    "overdispersed": shape("negbinomial", 1300, {"a": (45, 0.6)}, intercept=1.5, slopes=2),
+    "skewed": shape("gamma", 1050, {"a": (35, 0.4)}, intercept=2, slopes=2),
+    "heavy-tails": shape("student", 950, {"a": (38, 0.6)}, slopes=3),
+    "ratings": shape("cumulative", 880, {"a": (44, 1)}, slopes=3),
 }
 LONG = {
     "insteval": Case(shared("insteval"), ["y ~ service + (1 | s) + (1 | d)"]),

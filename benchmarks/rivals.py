@@ -7,7 +7,8 @@ import signal
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -40,9 +41,25 @@ class NoResult(Exception):
     """The message is shown in place of the figures."""
 
 
-def run_peer(peer: str, case: Case, table: pl.DataFrame, seed: int, patience: float) -> Result:
+def run_peer(peer: str, case: Case, table: pl.DataFrame, seed: int, patience: float, *, reuse: bool) -> Result:
+    """Every outcome is kept. With `reuse`, the last one for the same table, model and seed stands."""
     if peer in FAMILIES and (case.family not in FAMILIES[peer] or len(case.formulas) > 1):
         raise NoResult("cannot")
+    key = sha256(f"{case.request}{table.write_csv()}".encode()).hexdigest()[:16]
+    kept = TOOLS / "peer-results" / f"{peer}-{key}-{seed}.json"
+    if not (reuse and kept.exists()):
+        try:
+            outcome = asdict(_fit(peer, case, table, seed, patience))
+        except NoResult as reason:
+            outcome = str(reason)
+        kept.parent.mkdir(exist_ok=True)
+        kept.write_text(json.dumps(outcome))
+    if isinstance(outcome := json.loads(kept.read_text()), str):
+        raise NoResult(outcome)
+    return Result(**outcome)
+
+
+def _fit(peer: str, case: Case, table: pl.DataFrame, seed: int, patience: float) -> Result:
     with tempfile.TemporaryDirectory() as name:
         folder, r = Path(name), [TOOLS / "r" / "bin" / "Rscript", SCRIPTS / "fit.R"]
         table.write_csv(folder / "table.csv")

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import httpx
@@ -36,11 +37,14 @@ def service() -> Iterator[tuple[httpx.Client, psutil.Process]]:
 
 @contextmanager
 def peak_memory(server: psutil.Process) -> Iterator[list[int]]:
+    """Samples of the memory of a process and of each one below it."""
     samples, done = [0], threading.Event()
-    processes = [server, *server.children(recursive=True)]
 
     def watch() -> None:
-        while True:
+        for tick in count():
+            if tick % 25 == 0:
+                with suppress(psutil.NoSuchProcess):
+                    processes = [server, *server.children(recursive=True)]
             for process in processes:
                 with suppress(psutil.NoSuchProcess):
                     samples.append(process.memory_info().rss)

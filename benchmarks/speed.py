@@ -81,7 +81,7 @@ def compare(
         if tool == "prototype":
             measure(tool, lambda seed: run_prototype(name, options.patience), options.seeds, None)
         else:
-            run = partial(run_peer, tool, case, table, patience=options.patience)
+            run = partial(run_peer, tool, case, table, patience=options.patience, reuse=options.reuse)
             rates += (measure(tool, run, options.peer_seeds or options.seeds, ours[1]) or ())[:1]
     if not rates:
         return None
@@ -96,6 +96,9 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--peer-seeds", type=int, help="fewer seeds for the peers, which take far longer")
     parser.add_argument("--patience", type=float, default=1800, help="seconds after which another tool is stopped")
+    parser.add_argument(
+        "--reuse", action="store_true", help="take the peers' results on this machine where there are any"
+    )
     options = parser.parse_args()
     names = [name for chosen in options.cases for name in GROUPS.get(chosen, [chosen])]
     with service() as (api, server):
