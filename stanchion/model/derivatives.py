@@ -29,28 +29,41 @@ def observed(system: System, eta: Array, *, cross: bool = True, step: float = ST
     return differences(lambda at: row_log_likelihood(system, at), eta, step * system.typical[1], cross)
 
 
+@np.errstate(all="ignore")
 def expected_information(system: System, eta: Array, replicates: int, rng: np.random.Generator) -> Array:
-    """The observed information, averaged over simulated responses and made positive semi-definite in each row."""
+    """The mean outer product of the scores of simulated responses, which is positive semi-definite in each row.
+
+    A mean of second derivatives would have to be clipped to be so. That overstates the information along a ridge, such
+    as that of a shift and a scale, as much as twofold.
+    """
     family, response = system.model.family, system.design.response
     values = system.values(eta)
-    if family.normal_scale and response.lb is None and response.ub is None:  # two points then give it without noise
-        y = family.normal_scale.inverse.numpy(values["mu"] + total_sd(values.given(response)) * np.array([[-1], [1]]))
+    if family.normal_scale and response.lb is None and response.ub is None:  # quadrature then gives it without noise
+        nodes, shares = np.polynomial.hermite_e.hermegauss(3)
+        y = family.normal_scale.inverse.numpy(values["mu"] + total_sd(values.given(response)) * nodes[:, None])
     else:
         tiled = {name: np.broadcast_to(x, (replicates, eta.shape[1])) for name, x in values.linear.items()}
-        y = simulate(family, response, replace(values, linear=tiled), rng)
+        y, shares = simulate(family, response, replace(values, linear=tiled), rng), np.ones(replicates)
     if response.censoring is not None:  # a censored row holds less information than a new response would
         y = np.where(response.censoring == Censoring.NONE, y, response.y)
-    simulated = replace(response, y=y)
-
-    def mean_log_likelihood(at: Array) -> Array:
-        mean: Array = log_likelihood(family, simulated, system.values(at)).mean(axis=0)
-        return mean
-
-    return semi_definite(differences(mean_log_likelihood, eta, STEP * system.typical[1], cross=True)[2])
+    simulated, h = replace(response, y=y, weights=None), _exact(STEP**1.5 * system.typical[1])
+    scores = np.array([log_likelihood(family, simulated, system.values(eta + step)) for step in np.diag(h)[:, :, None]])
+    scores -= log_likelihood(family, simulated, values)
+    scores *= (np.sqrt(shares / shares.sum()) / h[:, None])[:, :, None]
+    scores[~np.isfinite(scores)] = 0
+    information: Array = np.einsum("drn,ern->den", scores, scores)
+    return information if response.weights is None else information * response.weights
 
 
 def semi_definite(W: Array) -> Array:
-    """W itself in rows where it is positive semi-definite; elsewhere its Cholesky factor is clipped to what can be."""
+    """W itself in rows where it is positive semi-definite, and elsewhere the square of its clipped root."""
+    L = clipped_root(W)
+    result: Array = np.einsum("ikn,jkn->ijn", L, L)
+    return result
+
+
+def clipped_root(W: Array) -> Array:
+    """The Cholesky factor in each row, with any entry that is too large for its diagonal clipped to what can be."""
     D = len(W)
     L, left = np.zeros_like(W), np.maximum(np.einsum("ddn->dn", W), 0)
     for j in range(D):
@@ -59,14 +72,19 @@ def semi_definite(W: Array) -> Array:
             entry = (W[i, j] - np.einsum("kn,kn->n", L[i, :j], L[j, :j])) / (L[j, j] + 1e-150)
             L[i, j] = np.sign(entry) * np.minimum(np.abs(entry), np.sqrt(left[i])) * (L[j, j] > 0)
             left[i] = np.maximum(left[i] - L[i, j] ** 2, 0)
-    result: Array = np.einsum("ikn,jkn->ijn", L, L)
-    return result
+    return L
+
+
+def _exact(h: Array) -> Array:
+    """Steps of about this size, such that eta + h is exact however large eta is."""
+    steps: Array = 2.0 ** np.round(np.log2(h))
+    return steps
 
 
 @np.errstate(all="ignore")
 def differences(f: Callable[[Array], Array], eta: Array, h: Array, cross: bool) -> tuple[Array, Array, Array]:
     """Derivatives are 0 in a row that lies within a step of an impossible value."""
-    h = 2.0 ** np.round(np.log2(h))  # so that eta + h is exact, however large eta is
+    h = _exact(h)
     steps = np.diag(h)[:, :, None]
     middle = f(eta)
     up, down = (np.array([f(eta + sign * step) for step in steps]) for sign in (1, -1))

@@ -8,6 +8,7 @@ for each free scalar; `u` has a (levels, effects) array for each grouping. A wei
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from scipy import sparse
@@ -119,6 +120,14 @@ class System:
         columns = zip(self.groups[g].Z.T, self.effect_dpars[g], strict=True)
         Z, dpars = self.groups[other].Z, self.effect_dpars[other]
         return np.stack([self._adders[g] @ (Z * (W[d, dpars] * z).T) for z, d in columns], axis=1)
+
+    def ZVZ(self, g: int, other: int, V: Array) -> Array:
+        """The covariance of two groupings' parts of eta, shaped like W, from that of their effects, shaped like ZWZ."""
+        one, two = self.groups[g], self.groups[other]
+        total = np.zeros((len(self.dpars), *self.offset.shape))
+        for (a, d), (b, e) in product(enumerate(self.effect_dpars[g]), enumerate(self.effect_dpars[other])):
+            total[d, e] += one.Z[:, a] * V[:, a, b][one.index] * two.Z[:, b]
+        return total
 
     def _WX(self, weights: Array) -> Array:
         return np.hstack([X * w[:, None] for X, w in zip(self.X, weights, strict=True)])

@@ -9,7 +9,7 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.coordinates import constrain, log_slope, slope, unconstrain
-from stanchion.model.derivatives import expected_information, observed, row_log_likelihood
+from stanchion.model.derivatives import clipped_root, expected_information, observed, row_log_likelihood
 from stanchion.model.distributions import log_kernels
 from stanchion.model.system import System
 from stanchion.stan_models.covariance import Covariance, first_guess, update
@@ -17,6 +17,8 @@ from stanchion.stan_models.nesting import Chain, find_chains
 from stanchion.stan_models.quadratic import Quadratic
 
 MAX_STEPS = 40
+OWN_SHARE = 0.25  # of a row's information that comes from its own score: only that can tell of a wall nearby
+SUFFICIENT = 0.35  # of the rise that its slope promises: a step that gains less has overshot, as on a curved ridge
 
 
 class PilotFailed(Exception):
@@ -31,6 +33,7 @@ class Pilot:
     u: list[Array]
     covariances: list[Covariance]
     quadratic: Quadratic
+    least_likely: float  # the least log-likelihood of a row
 
 
 def run_pilot(system: System) -> Pilot:
@@ -82,9 +85,10 @@ class _Scoring:
         self.system, self.chains = system, find_chains(system)
         self.theta, self.spread = first_theta(system)
         self.u: list[Array] = [np.zeros(shape) for shape in system.shapes]
+        self.mode = self.u  # of the quadratic stand-in, which a step that is cut short does not reach
         self.covariances = first_covariances(system)
         self.posterior_sd = self.spread / 100
-        self.blur = np.zeros_like(system.offset)
+        self.blur: Array = np.zeros((1, *system.offset.shape))  # shifts of eta, over which the likelihood is averaged
         self.transformed = [p for p, part in enumerate(system.free) if part.prior.is_bounded]
         first_scalar = len(system.free) - len(system.scalars)
         self.gaps = [first_scalar + n for n, s in enumerate(system.scalars) if s.dpar in system.threshold_below]
@@ -103,11 +107,12 @@ class _Scoring:
                     pace = max(pace / 2, 0.25)
                 before = distance
         quadratic, _ = self._step(replicates=self._replicates(4_000_000))
-        return Pilot(self.system, self.chains, self.theta, self.u, self.covariances, quadratic)
+        least = float(row_log_likelihood(self.system, self._eta(self.theta, self.u)).min())
+        return Pilot(self.system, self.chains, self.theta, self.u, self.covariances, quadratic, least)
 
     def _replicates(self, densities: int) -> int:
         """How many responses to simulate for each row, if the expected information may take about so many densities."""
-        return int(np.clip(densities // (self.system.design.rows * len(self.system.dpars) ** 2), 6, 64))
+        return int(np.clip(densities // (self.system.design.rows * len(self.system.dpars)), 6, 64))
 
     def _eta(self, theta: Array, u: list[Array]) -> Array:
         return self.system.offset + self.system.times(coefficients(self.system, theta)[0], u)
@@ -116,17 +121,18 @@ class _Scoring:
         """One Newton step, and its length in posterior sds; that is infinite if the step had to be cut short."""
         system, eta = self.system, self._eta(self.theta, self.u)
         log_likelihood, score, W = self._blurred_derivatives(eta)
-        if len(W) > 1 or W.min() < -1e-3 * W.mean():
-            W = expected_information(system, eta, replicates, np.random.default_rng(0))
-        else:
-            W = np.maximum(W, 0)
+        concave = len(W) == 1 and W.min() >= -1e-3 * W.mean()
+        W = np.maximum(W, 0) if concave else self._information(eta, score, replicates)
         slopes = coefficients(system, self.theta)[1]
         prior_score, prior_precision = self._prior_derivatives()
         precisions = [covariance.precision for covariance in self.covariances]
         quadratic = Quadratic(system, self.chains, W, slopes, prior_precision, precisions)
         b_score, u_scores = system.transposed_times(score)
         u_scores = [part - u @ Q for part, u, Q in zip(u_scores, self.u, precisions, strict=True)]
-        d_theta, d_u = quadratic.newton_step(slopes * b_score + prior_score, u_scores)
+        theta_score = slopes * b_score + prior_score
+        d_theta, d_u = quadratic.newton_step(theta_score, u_scores)
+        self.mode = [part + d for part, d in zip(self.u, d_u, strict=True)]
+        rise = d_theta @ theta_score + sum(np.vdot(*pair) for pair in zip(d_u, u_scores, strict=True))
         self.posterior_sd = np.linalg.norm(quadratic.B, axis=1)
 
         def penalty(u: list[Array]) -> float:
@@ -138,25 +144,32 @@ class _Scoring:
             move = length * d_theta
             u: list[Array] = [part + length * d for part, d in zip(self.u, d_u, strict=True)]
             gain = move @ (prior_score - prior_precision * move / 2)
-            if self._blurred(self._eta(self.theta + move, u)).sum() - penalty(u) + gain >= before - 1e-3:
+            gain += self._blurred(self._eta(self.theta + move, u)).sum() - penalty(u) - before
+            if gain >= SUFFICIENT * length * rise - 1e-3:
                 self.theta, self.u = self.theta + move, u
                 break
             length /= 2
         size = float(np.abs(d_theta / self.posterior_sd).max(initial=0))
         return quadratic, size if length >= 0.5 or size * length < 0.25 else np.inf
 
+    def _information(self, eta: Array, score: Array, replicates: int) -> Array:
+        W = expected_information(self.system, eta, replicates, np.random.default_rng(0))
+        if self.system.model.family.normal_scale:
+            return W
+        weights = self.system.design.response.weights
+        own = score[:, None] * score / (1 if weights is None else np.maximum(weights, 1e-300))
+        return W + OWN_SHARE * (own - W)
+
     def _blurred(self, eta: Array) -> Array:
-        if not self.blur.any():
-            return row_log_likelihood(self.system, eta)
-        return (row_log_likelihood(self.system, eta + self.blur) + row_log_likelihood(self.system, eta - self.blur)) / 2
+        mean: Array = np.mean([row_log_likelihood(self.system, eta + shift) for shift in self.blur], axis=0)
+        return mean
 
     def _blurred_derivatives(self, eta: Array) -> tuple[Array, ...]:
-        """Averaged over the doubt about mu. At the mode alone, a sigma would shrink as the effects fit the noise."""
-        if not self.blur.any():
-            return observed(self.system, eta, cross=False)
-        self.blur[:, ~np.isfinite(self._blurred(eta))] = 0
-        sides = [observed(self.system, eta + sign * self.blur, cross=False) for sign in (1, -1)]
-        return tuple((up + down) / 2 for up, down in zip(*sides, strict=True))
+        """Averaged over the doubt about the effects. At the mode alone, a sigma would shrink as they fit the noise."""
+        if self.blur.any():
+            self.blur[:, :, ~np.isfinite(self._blurred(eta))] = 0
+        points = [observed(self.system, eta + shift, cross=False) for shift in self.blur]
+        return tuple(np.mean(parts, axis=0) for parts in zip(*points, strict=True))
 
     def _prior_derivatives(self) -> tuple[Array, Array]:
         """By differences over about a posterior sd, which smooths a kink. In a heavy tail the curvature has the wrong
@@ -174,16 +187,18 @@ class _Scoring:
     def _update_covariances(self, quadratic: Quadratic, pace: float) -> float:
         """Returns the largest distance that an sd or correlation had to go, in its posterior sds."""
         system, distances = self.system, [0.0]
-        variance = np.zeros(system.design.rows)  # of the first dpar's predictor
+        variance = np.zeros_like(quadratic.W)  # of eta, given theta
         for sweep in quadratic.sweeps:
             blocks = sweep.solver.covariances()
             through_theta = np.linalg.inv(np.eye(len(self.theta)) - sweep.overlap)
             for g, solved in sweep.solved.items():
                 marginal = blocks[g, g] + solved @ through_theta @ solved.mT
-                self.covariances[g], distance = update(self.covariances[g], self.u[g], marginal, pace)
+                self.covariances[g], distance = update(self.covariances[g], self.mode[g], marginal, pace)
                 distances.append(distance)
-            Z = {g: system.groups[g].Z * np.equal(system.effect_dpars[g], 0) for g in sweep.G}
             for (g, a), block in blocks.items():
-                variance += (1 + (g != a)) * np.einsum("na,nab,nb->n", Z[g], block[system.groups[g].index], Z[a])
-        self.blur[0] = np.sqrt(np.maximum(variance, 0))
+                part = system.ZVZ(g, a, block)
+                variance += part if g == a else part + part.swapaxes(0, 1)
+        if varying := sorted({d for dpars in system.effect_dpars for d in dpars}):
+            axes = np.sqrt(len(varying)) * clipped_root(variance).swapaxes(0, 1)[varying]
+            self.blur = np.concatenate([axes, -axes])
         return max(distances)
