@@ -71,8 +71,8 @@ def _through_logit(name: str, apply: Function, logit: Form, latent_variance: flo
         name,
         apply,
         Form(lambda eta: special.expit(logit.numpy(eta)), f"inv_logit({logit.stan})"),
-        log=Form(lambda eta: log_expit(logit.numpy(eta)), f"log_inv_logit({logit.stan})"),
-        log1m=Form(lambda eta: log_expit(-logit.numpy(eta)), f"log1m_inv_logit({logit.stan})"),
+        log=Form(lambda eta: log_expit(logit.numpy(eta)), f"(-log1p_exp(-({logit.stan})))"),
+        log1m=Form(lambda eta: log_expit(-logit.numpy(eta)), f"(-log1p_exp({logit.stan}))"),
         upper=1,
         latent_variance=latent_variance,
     )

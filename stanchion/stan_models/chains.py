@@ -7,10 +7,11 @@ import numpy as np
 
 from stanchion.errors import SamplingError
 from stanchion.stan_models.engines.base import Engine, Run, Sample
+from stanchion.stan_models.retune import Position, last_position, retuned
 from stanchion.stan_models.schedule import FIRST_ADAPT_DELTA, MOST_WARMUP_DELTA, higher_delta
 from stanchion.stan_models.source import Point, Program
 from stanchion.stan_models.target import Target
-from stanchion.stan_models.warmup import Position, last_position, pooled_step_size, rewhitened, rounds
+from stanchion.stan_models.warmup import MANY, is_normal, normal_step_size, pooled_step_size, rounds, short_path
 
 
 class Chains:
@@ -19,12 +20,19 @@ class Chains:
         self.engine = build(target.program)
         self._position = Position(target.program, _find_starts(target, self.engine, count, seed))
 
-    def run(self, run: Run, progress: Callable[[float], None], *, free_step: bool) -> tuple[Sample, Run]:
-        """The draws, and the settings that they came to have. With `free_step`, `adapt_delta` is only a first try."""
+    def run(
+        self, run: Run, progress: Callable[[float], None], *, free_step: bool, free_depth: bool
+    ) -> tuple[Sample, Run]:
+        """The draws, and the settings that they came to have. With `free_step`, `adapt_delta` is only a first try. With
+        `free_depth` as well, paths may be cut short."""
         if run.adapt_metric:
             return self._sample(run, progress), run
         plan, done, delta = rounds(run), 0, run.adapt_delta
         total = sum(short.warmup + short.draws for short in plan) + run.draws * run.thin
+        size = sum(self._position.program.coordinates.values())
+        cut = free_step and free_depth and delta == FIRST_ADAPT_DELTA and size >= MANY
+        if hurried := cut and len(plan) > 1:
+            plan[0] = replace(plan[0], max_treedepth=short_path(normal_step_size(size))[1])
         for short in plan:
             sample = self._sample(replace(short, adapt_delta=delta), lambda share: None)
             done += short.warmup + short.draws
@@ -34,21 +42,24 @@ class Chains:
                 break
             smaller_step = free_step and delta < MOST_WARMUP_DELTA and bool(sample.statistics["diverging"].any())
             delta = higher_delta(delta, int(smaller_step))
-            if not (self._rewhiten(sample) or smaller_step or run.warmup):
+            too_hurried = hurried and short is plan[0] and not is_normal(sample, size)
+            if not (self._retune(sample) or smaller_step or too_hurried or run.warmup):
                 break
-        step = pooled_step_size(self._position.program, sample, rounded=free_step and delta == FIRST_ADAPT_DELTA)
-        main = replace(run, warmup=0, step_size=step)
+        step, depth = pooled_step_size(sample), run.max_treedepth
+        if cut and delta == FIRST_ADAPT_DELTA and is_normal(sample, size):
+            step, depth = short_path(step)
+        main = replace(run, warmup=0, step_size=step, max_treedepth=depth)
         sample = self._sample(main, lambda share: progress(share + (1 - share) * done / total))
-        return sample, replace(run, warmup=done, adapt_delta=delta)
+        return sample, replace(run, warmup=done, adapt_delta=delta, max_treedepth=depth)
 
     def learn(self, sample: Sample) -> None:
         """Go on from the end of a run, in coordinates that suit its draws."""
         if self.method != "plain":
             self._position = last_position(self._position.program, sample)
-            self._rewhiten(sample)
+            self._retune(sample)
 
-    def _rewhiten(self, sample: Sample) -> bool:
-        if better := rewhitened(self._position, sample):
+    def _retune(self, sample: Sample) -> bool:
+        if better := retuned(self._position, sample, self.engine):
             self._position, self.engine = better, self._build(better.program)
         return better is not None
 

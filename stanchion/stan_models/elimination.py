@@ -5,7 +5,6 @@ grouping and one of its effects. Rows are eliminated finest factor first, and a 
 """
 
 from collections.abc import Mapping
-from importlib.resources import files
 
 import numpy as np
 
@@ -44,7 +43,7 @@ class Elimination:
                 value = M + (f" + {added[row, other]}" if (row, other) in added else "")
                 value += self._less(n, {above: _C(above, other) for above in self.rows[:n]})
                 if other == row:
-                    self._define(g, f"E_{label(row)}", f"inv_sqrt({value})")
+                    self._define(g, f"E_{label(row)}", f"inv(sqrt({value}))")
                 else:
                     self._define(g, _C(row, other), f"({value}) .* E_{label(row)}")
         products = [" .* ".join(f"E_{label(row)}" for row in self.rows if row[0] == g) for g in self.chain.members]
@@ -86,7 +85,7 @@ class Elimination:
 
     def _sum_by_parent(self, values: str, g: int, a: int) -> str:
         parent, name = self.chain.parents[g, a], f"{g + 1}_{a + 1}"
-        self.source.function(files(__package__).joinpath("sum_by_parent.stan").read_text().strip())
+        self.source.function("sum_by_parent")
         order = self.source.data(f"order_{name}", np.argsort(parent, kind="stable") + 1, self.levels[g])
         starts = np.r_[0, np.bincount(parent, minlength=self._sizes[a]).cumsum()] + 1
         return (

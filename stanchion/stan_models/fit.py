@@ -104,11 +104,12 @@ class Fitting:
     def sample(self, system: System, chains: Chains) -> tuple[Fit, Sample]:
         rows = 0 if chains.method == "marginal" else system.design.rows * len(system.dpars)
         size = rows + sum(J * K**2 for J, K in system.shapes) + 200
-        run, attempts = first_run(self.sampler, system.model, chains.method), list[Attempt]()
+        run, attempts = first_run(self.sampler, system.model, chains.method, size), list[Attempt]()
         while True:
             with self.stage("sampling"):
                 report = partial(self._report, len(attempts))
-                sample, run = chains.run(run, report, free_step=self.sampler.adapt_delta is None)
+                free_depth = self.sampler.max_treedepth is None and not attempts
+                sample, run = chains.run(run, report, free_step=self.sampler.adapt_delta is None, free_depth=free_depth)
             with self.stage("checks"):
                 draws = collect(system.model, sample)
                 summary = convergence(draws.population, run.chains)

@@ -1,6 +1,7 @@
 """The likelihood in Stan, from the linear predictors and the family's scalars."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,13 +13,17 @@ from stanchion.model.links import LINKS
 from stanchion.model.response import Censoring
 from stanchion.model.spec import Model
 from stanchion.stan_models.predictors import linear_predictor
-from stanchion.stan_models.source import Source, mentions, stan_name
+from stanchion.stan_models.source import Source, mentions, scope, stan_name
 
 type Code = Callable[[StanValues], str]
 
 
-def add_likelihood(source: Source, model: Model, design: Design, *, share: bool = False) -> None:
-    _Likelihood(source, model, design, share).write()
+def add_likelihood(
+    source: Source, model: Model, design: Design, *, share: bool = False, multiply: bool = False
+) -> None:
+    """With `share`, what rows have in common is worked out once. `multiply` says that no row is so unlikely that a
+    product of several would round to 0."""
+    _Likelihood(source, model, design, share, multiply).write()
 
 
 def levels(source: Source, model: Model, g: int) -> str:
@@ -27,8 +32,9 @@ def levels(source: Source, model: Model, g: int) -> str:
 
 
 class _Likelihood:
-    def __init__(self, source: Source, model: Model, design: Design, share: bool) -> None:
+    def __init__(self, source: Source, model: Model, design: Design, share: bool, multiply: bool) -> None:
         self.source, self.model, self.design, self.family = source, model, design, model.family
+        self.share, self.multiply = share, multiply
         source.data("N", design.rows, note="rows")
         self.linear = {p.dpar: linear_predictor(source, model, p, design, share=share) for p in model.predictors}
         self.statements: list[str] = []
@@ -47,7 +53,7 @@ class _Likelihood:
         exact: Mask = counted if response.censoring is None else counted & (response.censoring == Censoring.NONE)
         for term in self.family.stan_density(self._values("")):
             rows = exact & term.rows.test(response) if term.rows else exact
-            self._term(term.code, term.rows.name if term.rows else "observed", rows)
+            self._term(term.code, term.rows.name if term.rows else "observed", rows, chance=term.chance)
         if response.censoring is not None:
             self._between("censored", counted & ~exact, *censored_range(self.family, response), sign="")
         self._between("truncated", counted, *truncation(self.family, response), sign="-")
@@ -73,7 +79,7 @@ class _Likelihood:
         regression = self.linear["mu"].regression if "mu" in self.linear and not index else None
         return StanValues(linear, links, self.source.suffix(discrete=self.family.support.discrete), regression)
 
-    def _term(self, code: Code, name: str, rows: Mask, *, vectorised: bool = True) -> None:
+    def _term(self, code: Code, name: str, rows: Mask, *, vectorised: bool = True, chance: Code | None = None) -> None:
         """Add an expression to the target for each of these rows."""
         if not rows.any():
             return
@@ -87,9 +93,22 @@ class _Likelihood:
             addend = f"weights[n] * ({row})" if weighted else row
             self.statements.append(f"for (n in {positions or '1:N'}) target += {addend};")
             return
-        whole = code(self._values(positions and f"[{positions}]"))
-        varies = mentions(code(self._values("[n]")), "n")
-        self.statements.append(f"target += {whole};" if varies else f"target += {count} * ({whole});")
+        values, row = self._values(positions and f"[{positions}]"), code(self._values("[n]"))
+        if not mentions(row, "n"):
+            self.statements.append(f"target += {count} * ({row});")
+        elif chance and self.multiply:
+            self.source.function("log_product")
+            self.statements.append(
+                scope([f"vector[{count}] chance = {chance(values)};", "target += log_product(chance);"])
+            )
+        elif self.share and self.family.support.discrete and not mentions(row.replace("y_real[n]", ""), "n"):
+            counts, repeats = np.unique(self.design.response.y[rows], return_counts=True)
+            each = code(replace(values, linear={**values.linear, "y_real": self.source.data(f"counts_{name}", counts)}))
+            self.statements.append(
+                f"target += dot_product({self.source.data(f'repeats_{name}', 1.0 * repeats)}, {each});"
+            )
+        else:
+            self.statements.append(f"target += {code(values)};")
 
     def _between(self, name: str, rows: Mask, start: Array, end: Array, sign: str) -> None:
         """Add or subtract log P(start < Y <= end). A limit that cuts nothing off is infinite."""

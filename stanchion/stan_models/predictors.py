@@ -51,10 +51,10 @@ def linear_predictor(source: Source, model: Model, predictor: Predictor, design:
     for n, parts in enumerate(_shared_parts(columns) if share else [], 1):
         first, cell = equal_rows([columns[part] for part in parts])
         tag = f"_{name}_{n}"
-        distinct = _sum(source, model, predictor, design.take(first), parts, tag)
+        distinct = _sum(source, model, predictor, design.take(first), parts, tag, share)
         rest.append(f"({distinct.whole})[{source.data(f'cell{tag}', cell + 1, 'N')}]")
         left = [part for part in left if part not in parts]
-    direct = _sum(source, model, predictor, design, left, "")
+    direct = _sum(source, model, predictor, design, left, "", share)
     if predictor.dpar in design.offsets:
         rest.append(source.data(f"offset_{name}", design.offsets[predictor.dpar], "N"))
     return Linear(direct.X, direct.b, direct.rest + rest)
@@ -76,18 +76,37 @@ def _shared_parts(columns: dict[int, Array]) -> list[list[int]]:
     return [parts for parts in sets if len(parts) > 1 or (parts != [POPULATION] and columns[parts[0]].shape[1] > 2)]
 
 
-def _sum(source: Source, model: Model, predictor: Predictor, design: Design, parts: list[int], tag: str) -> Linear:
+def _sum(
+    source: Source, model: Model, predictor: Predictor, design: Design, parts: list[int], tag: str, share: bool
+) -> Linear:
+    """With `share`, a column of X that is the same throughout each level is added to the levels' intercepts."""
     name, rows, rest = stan_name(model, predictor.dpar), source.data(f"N{tag}", design.rows), []
+    X = centred(predictor, design) if POPULATION in parts else np.empty((design.rows, 0))
+    left = np.arange(X.shape[1])
     for g in sorted(set(parts) - {POPULATION}):
         grouping = model.groupings[g - 1]
         group = design.groups[grouping.name]
         level = source.data(f"level_{g}{tag}", group.index + 1, rows)
         for k, (effect, z) in enumerate(zip(grouping.effects, group.Z.T, strict=True), 1):
-            if effect.dpar == predictor.dpar:
-                slope = "" if (z == 1).all() else f" .* {source.data(f'Z_{g}_{k}{tag}', z, rows)}"
-                rest.append(f"r_{g}_{k}[{level}]{slope}")
-    if POPULATION not in parts:
+            if effect.dpar != predictor.dpar:
+                continue
+            if (z != 1).any():
+                rest.append(f"r_{g}_{k}[{level}] .* {source.data(f'Z_{g}_{k}{tag}', z, rows)}")
+                continue
+            by_level = np.zeros((len(grouping.levels), len(left)))
+            by_level[group.index] = X[:, left]
+            steady = (by_level[group.index] == X[:, left]).all(axis=0) & (share and 2 * len(by_level) <= design.rows)
+            intercepts = f"r_{g}_{k}"
+            if steady.any():
+                own = f"{name}_at_{g}{tag}"
+                b = f"b_{name}[{source.data(f'columns_{own}', left[steady] + 1)}]"
+                intercepts, left = (
+                    f"({intercepts} + {source.data(f'X_{own}', by_level[:, steady])} * {b})",
+                    left[~steady],
+                )
+            rest.append(f"{intercepts}[{level}]")
+    if not len(left):
         return Linear(None, "", rest)
     note = "" if predictor.means is None else "centred, so an intercept is that at the columns' means"
-    X = source.data(f"X{tag or '_' + name}", centred(predictor, design), rows, len(predictor.coefficients), note=note)
-    return Linear(X, f"b_{name}", rest)
+    b = f"b_{name}" + (f"[{source.data(f'columns_{name}{tag}', left + 1)}]" if len(left) < X.shape[1] else "")
+    return Linear(source.data(f"X{tag or '_' + name}", X[:, left], rows, len(left), note=note), b, rest)

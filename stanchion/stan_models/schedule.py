@@ -12,28 +12,38 @@ MOST_ATTEMPTS = 4
 # A retry starts only if all attempts together should stay within this many gradients, each times the size of the
 # model (rows and group effects, times dpars). That is some fifteen minutes of two cores, but the clock has no say.
 MOST_WORK = 6e10
+DRAWS = 1000
+HUGE = 750_000  # the size from which half as many draws, still three times the effective ones needed, save minutes
 FIRST_ADAPT_DELTA = 0.8
+WALLED_ADAPT_DELTA = 0.975  # with any less, a step now and then lands beyond a wall, and the whole run is repeated
 ADAPT_DELTAS = (0.9, 0.95, 0.99, 0.999)
 MOST_WARMUP_DELTA = 0.95  # a few early divergences do not justify the cost of more
+FIRST_TREEDEPTH = 10
 MOST_THINNING = 8
 
 
-def first_run(sampler: Sampler, model: Model, method: Method) -> Run:
+def first_run(sampler: Sampler, model: Model, method: Method, size: int = 0) -> Run:
     """A warm-up of 0 stands for as many rounds as a tuned program turns out to need."""
     assert sampler.seed is not None
-    # With a formula for sigma or ndt, the curvature is not the same everywhere, as the pilot takes it to be.
-    distributional = any(not model.family.parameter(predictor.dpar).main for predictor in model.predictors)
     warmup = sampler.warmup or (1000 if method == "plain" else 0)
     return Run(
         chains=sampler.chains,
-        draws=sampler.draws or 1000,
+        draws=sampler.draws or (DRAWS // 2 if method == "whitened" and size >= HUGE else DRAWS),
         warmup=warmup,
         thin=sampler.thin or 1,
-        adapt_delta=sampler.adapt_delta or (ADAPT_DELTAS[0] if distributional else FIRST_ADAPT_DELTA),
-        max_treedepth=sampler.max_treedepth or 10,
+        adapt_delta=sampler.adapt_delta or _first_delta(model),
+        max_treedepth=sampler.max_treedepth or FIRST_TREEDEPTH,
         adapt_metric=method == "plain",
         seed=sampler.seed,
     )
+
+
+def _first_delta(model: Model) -> float:
+    """With a formula for sigma or ndt, the curvature is not the same everywhere, as the pilot takes it to be."""
+    predicted = [model.family.parameter(predictor.dpar) for predictor in model.predictors]
+    if any(parameter.floor for parameter in predicted):
+        return WALLED_ADAPT_DELTA
+    return FIRST_ADAPT_DELTA if all(parameter.main for parameter in predicted) else ADAPT_DELTAS[0]
 
 
 def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> Run | None:
@@ -53,7 +63,10 @@ def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> 
     ess = min(last.min_ess_bulk or 1, last.min_ess_tail or 1)
     # A smaller step changes how the chains mix, so then only the margin of effective draws counts.
     longer = ess < 2 * MIN_ESS if new != run else bool(symptoms - {"divergences"})
-    if longer and last.treedepth_hits > run.chains * run.draws / 20 and sampler.max_treedepth is None:
+    if run.max_treedepth < FIRST_TREEDEPTH and sampler.max_treedepth is None:  # warm-up had shortened the paths
+        new, slower = replace(new, max_treedepth=FIRST_TREEDEPTH), 2 * slower
+        longer &= ess < MIN_ESS
+    elif longer and last.treedepth_hits > run.chains * run.draws / 20 and sampler.max_treedepth is None:
         new, slower = replace(new, max_treedepth=run.max_treedepth + 2), 2 * slower
     if longer and sampler.thin is None and run.chains * run.draws > MIN_ESS:
         new = replace(new, thin=min(run.thin * min(max(ceil(2 * MIN_ESS / ess), 2), 4), MOST_THINNING))

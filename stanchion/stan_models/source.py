@@ -3,7 +3,8 @@
 import re
 import textwrap
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib.resources import files
 from typing import Any, Literal
 
 import numpy as np
@@ -24,6 +25,14 @@ class Program:
     code: str
     data: Mapping[str, Any]
     coordinates: Mapping[str, int]  # of a tuned program: the length of each sampled vector, in the order declared
+
+    @property
+    def scales(self) -> dict[str, Array]:
+        """What each sampled vector is multiplied by, to make it about a standard normal. A low scale slows it down."""
+        return {name: self.data[f"{name}_scale"] for name in self.coordinates}
+
+    def scaled(self, scales: Mapping[str, Array]) -> "Program":
+        return replace(self, data={**self.data, **{f"{name}_scale": scale for name, scale in scales.items()}})
 
 
 class Source:
@@ -50,16 +59,21 @@ class Source:
         return name
 
     def parameter(self, name: str, size: int) -> str:
+        """A sampled vector, times its scale."""
         self._coordinates[name] = size
         self.add("parameters", f"vector[{size}] {name};")
-        return name
+        scale = self.data(f"{name}_scale", np.ones(size))
+        self.add("model", *[f"target += sum(log({scale}));"] * self.normalised)
+        return f"({scale} .* {name})"
 
     def standard(self, size: int) -> str:
         """So many more elements of the vector that warm-up may whiten again, by `x_centre` and `x_root`."""
         self._shared += size
         return f"standard[{self._shared - size + 1}:{self._shared}]"
 
-    def function(self, code: str) -> None:
+    def function(self, name: str) -> None:
+        """Include the function in the file of this name."""
+        code = files(__package__).joinpath(f"{name}.stan").read_text().strip()
         if code not in self._lines["functions"]:
             self.add("functions", code)
 
@@ -71,7 +85,7 @@ class Source:
             centre, root = self.data("x_centre", np.zeros(size)), self.data("x_root", np.eye(size))
             definition = f"vector[{size}] standard = {centre} + {root} * {self.parameter('x', size)};"
             self._lines["transformed parameters"].insert(0, definition)
-            self.add("model", *["target += sum(log(diagonal(x_root)));"] * self.normalised)
+            self.add("model", *["target += log_determinant(x_root);"] * self.normalised)
         if self.normalised:
             self.add("model", f"target += {self.data('log_constant', float(self.constant))};")
         blocks = [f"{block} {{\n{indent(lines)}\n}}\n" for block, lines in self._lines.items() if lines]

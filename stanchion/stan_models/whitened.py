@@ -24,6 +24,8 @@ from stanchion.stan_models.spread import Directions, add_spread
 
 # Z'WZ is raised by this share of its diagonal, so that rounding cannot make a Cholesky factor fail at a large sd.
 RIDGE = 1e-10
+# The log-likelihood of a row at the pilot, below which it is an outlier. Eight rows must total -708 to round to 0.
+LEAST_LIKELY = -25
 
 
 def add_whitened(source: Source, pilot: Pilot) -> None:
@@ -41,7 +43,7 @@ def add_whitened(source: Source, pilot: Pilot) -> None:
     add_population(source, system)
     source.add("model", "target += log_weight;")
     add_priors(source, system.model)
-    add_likelihood(source, system.model, system.design, share=True)
+    add_likelihood(source, system.model, system.design, share=True, multiply=pilot.least_likely > LEAST_LIKELY)
 
 
 def _add_chain(source: Source, n: int, pilot: Pilot, sweep: Sweep, covariances: list[StanCovariance]) -> None:

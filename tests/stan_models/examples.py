@@ -40,6 +40,7 @@ REQUESTS = {
     "distributional": {"formula": ["y ~ x + (x |s| school) + (1 | item)", "sigma ~ w + (1 |s| school)"]},
     "shifted": {"formula": ["time ~ x + (1 | school)", "ndt ~ 1 + (1 | school)"], "family": "shifted_lognormal"},
     "censored": {"formula": "time | cens(censored) + trunc(lb = 0.2) ~ x + (1 | school)", "family": "weibull"},
+    "between_levels": {"formula": "yes ~ x + factor(region) + item + (1 | school) + (1 | item)", "family": "bernoulli"},
     "ordinal": {"formula": "rating ~ x + (1 | school)", "family": "cumulative"},
     "categorical": {"formula": "f ~ x + (1 | region)", "family": "categorical"},
 }

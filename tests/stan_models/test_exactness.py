@@ -11,7 +11,8 @@ from stanchion.stan_models.engines.interpreted import Stanli
 from stanchion.stan_models.plain import plain_program, plain_start
 from stanchion.stan_models.shorten import shorten
 from stanchion.stan_models.target import tuned_target
-from tests.stan_models.examples import REQUESTS, example
+from stanchion.tables.read import from_columns
+from tests.stan_models.examples import REQUESTS, build, example, table
 from tests.stan_models.reference import Probe, dense_effects, log_joint, log_prior
 
 NORMAL = ["regression", "correlated", "uncorrelated", "nested", "lognormal", "bounded"]
@@ -45,6 +46,24 @@ def test_whitened_program_is_the_model(name, merge):
 @pytest.mark.parametrize("name", MERGED)
 def test_equal_rows_are_merged(name):
     assert shorten(example(name)).design.rows <= 18
+
+
+def test_columns_that_are_the_same_throughout_a_level_are_worked_out_by_level():
+    data = tuned_target(example("between_levels")).program.data
+    assert data["X_mu"].shape == (90, 1)
+    assert sorted(value.shape for name, value in data.items() if name.startswith("X_mu_at")) == [(4, 1), (6, 3)]
+
+
+@pytest.mark.parametrize(("family", "response"), [("bernoulli", "yes"), ("cumulative", "rating")])
+def test_a_row_too_unlikely_for_a_float_still_counts(family, response):
+    columns = {name: table().frame[name].to_numpy().copy() for name in (response, "x", "w", "school")}
+    columns["w"][np.argmin(columns[response])] = 2000
+    request = {"formula": f"{response} ~ x + offset(w) + (1 | school)", "family": family}
+    system = build(request, from_columns(columns))
+    probe = Probe(tuned_target(system, normalised=True).program, system.model)
+    draws, log_density = probe.log_density(points(probe)[0])
+    assert log_density < -1900
+    assert log_density == pytest.approx(log_joint(draws, system.design), abs=ROUNDING)
 
 
 def test_levels_without_rows_keep_their_prior():

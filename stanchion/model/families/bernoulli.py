@@ -50,5 +50,5 @@ class Bernoulli(Family):
 
     def stan_density(self, p: StanValues) -> list[Term]:
         if p.link("mu") is LOGIT:
-            return [Term(_stan_logit)]
+            return [Term(_stan_logit, chance=lambda p: f"inv_logit((2 * {p['y_real']} - 1) .* ({p.linear['mu']}))")]
         return [Term(lambda p: p.log1m("mu"), ZERO), Term(lambda p: p.log("mu"), NONZERO), *self.stan_checks(p, "mu")]

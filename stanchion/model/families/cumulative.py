@@ -56,19 +56,35 @@ class Cumulative(CategoryFamily):
         return self.link.latent_variance / p["disc"] ** 2
 
     def stan_density(self, p: StanValues) -> list[Term]:
-        terms = [Term(partial(self._stan_category, k), category_rows(k)) for k in range(len(self.categories))]
+        cuts, terms = self.thresholds, []
+        for k, (a, b) in enumerate(zip([None, *cuts], [*cuts, None], strict=True)):
+            if self.link is not LOGIT:
+                terms.append(Term(partial(self._stan_between, a, b), category_rows(k)))
+                continue
+            # The logistic F(b) - F(a) is F(b) (1 - F(a)) (1 - exp(a - b)).
+            terms.append(Term(partial(self._stan_outer, a, b), category_rows(k), partial(_stan_outer_chance, a, b)))
+            terms += [Term(partial(_stan_gap, a, b), category_rows(k))] if a and b else []
         return terms + self.stan_checks(p, "disc")
 
-    def _stan_category(self, k: int, p: StanValues) -> str:
-        ends = {"a": self.thresholds[max(k - 1, 0)], "b": self.thresholds[min(k, len(self.thresholds) - 1)]}
+    def _stan_outer(self, a: str | None, b: str | None, p: StanValues) -> str:
+        """log F(b) (1 - F(a)), where an end that is None is infinite."""
         cdf = StanValues(
-            {end: f"({p['disc']} .* ({p[name]} - {p['mu']}))" for end, name in ends.items()},
-            dict.fromkeys(ends, self.link),
-            p.suffix,
+            {end: _stan_end(end, p) for end in (a, b) if end}, dict.fromkeys(self.thresholds, self.link), ""
         )
-        if k in (0, len(self.thresholds)):
-            return cdf.log1m("a") if k else cdf.log("b")
-        outer = f"{cdf.log('b')} + {cdf.log1m('a')}"
-        if self.link is LOGIT:
-            return f"{outer} + log1m_exp({p['disc']} .* ({p[ends['a']]} - {p[ends['b']]}))"
-        return f"log_diff_exp({outer}, {cdf.log('a')} + {cdf.log1m('b')})"
+        return " + ".join(log(end) for log, end in [(cdf.log, b), (cdf.log1m, a)] if end)
+
+    def _stan_between(self, a: str | None, b: str | None, p: StanValues) -> str:
+        outer = self._stan_outer(a, b, p)
+        return f"log_diff_exp({outer}, {self._stan_outer(b, a, p)})" if a and b else outer
+
+
+def _stan_end(threshold: str, p: StanValues) -> str:
+    return f"({p['disc']} .* ({p[threshold]} - {p['mu']}))"
+
+
+def _stan_outer_chance(a: str | None, b: str | None, p: StanValues) -> str:
+    return " .* ".join(f"inv_logit({sign}{_stan_end(end, p)})" for sign, end in [("", b), ("-", a)] if end)
+
+
+def _stan_gap(a: str, b: str, p: StanValues) -> str:
+    return f"log1m_exp({p['disc']} .* ({p[a]} - {p[b]}))"

@@ -31,7 +31,7 @@ class ShiftedLognormal(Family):
     meaning = "a least time `ndt`, plus a time whose logarithm has mean `mu` and standard deviation `sigma`"
     support = POSITIVE
     vectorised_tails = True
-    parameters = (*Lognormal.parameters, Parameter("ndt", POSITIVE_LINKS, lower=0))
+    parameters = (*Lognormal.parameters, Parameter("ndt", POSITIVE_LINKS, lower=0, floor=True))
 
     def __init__(self, link: Link, categories: tuple[str, ...] = ()) -> None:
         super().__init__(link, categories)

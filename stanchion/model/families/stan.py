@@ -63,11 +63,13 @@ NONZERO = Rows("nonzero", lambda response: response.y != 0)
 class Term:
     """A part of the log density, for all rows or some.
 
-    `code` gives a density call, or an elementwise expression that is then summed over the rows.
+    `code` gives a density call, or an elementwise expression that is then summed over the rows. `chance` is its
+    exponential, if that is a probability and cheaper. Rows are then multiplied together, which saves most logarithms.
     """
 
     code: Callable[[StanValues], str]
     rows: Rows | None = None
+    chance: Callable[[StanValues], str] | None = None
 
 
 # The Jacobian of a density that is written in log(y).

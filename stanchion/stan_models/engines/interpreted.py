@@ -21,7 +21,7 @@ class Stanli:
 
     def __init__(self, program: Program) -> None:
         try:
-            self._model = stanli.Model(mir=_compile(program.code), data=_json(program.data), fast_math=True)
+            self._model = stanli.Model(mir=_compile(program.code), data=_json(program.data))
         except RuntimeError as error:
             raise EngineError(f"stanli could not build the program: {error}") from error
 
@@ -65,7 +65,7 @@ class Stanli:
 
 @lru_cache(maxsize=256)
 def _compile(code: str) -> str:
-    mir: str = stanli.stan_to_mir(code, fast_math=True)
+    mir: str = stanli.stan_to_mir(code)
     return mir
 
 

@@ -83,12 +83,13 @@ data {
   array[J_3] int parent_3_1;
   vector[10] x_centre;
   matrix[10, 10] x_root;
+  vector[10] x_scale;
 }
 parameters {
   vector[10] x;
 }
 transformed parameters {
-  vector[10] standard = x_centre + x_root * x;
+  vector[10] standard = x_centre + x_root * (x_scale .* x);
   real log_weight = 0;
   // the covariance of grouping factor 1
   vector[2] t_sd_1 = warp_sd_1_shift + warp_sd_1_slope .* standard[1:2] - (warp_sd_1_bend / 1.5) .* log1p_exp(1.5 * (warp_sd_1_knee - standard[1:2]));
@@ -169,21 +170,21 @@ model {
   target += -N * log(sigma);
   target += -0.5 * dot_self(R * shift) / square(sigma);
   {
-    vector[J_3] E_3_1 = inv_sqrt(M_3_1_3_1 + square(sigma) * Q_3_1_1);
+    vector[J_3] E_3_1 = inv(sqrt(M_3_1_3_1 + square(sigma) * Q_3_1_1));
     vector[J_3] C_3_1_3_2 = (M_3_1_3_2 + square(sigma) * Q_3_1_2) .* E_3_1;
     vector[J_3] C_3_1_2_1 = (M_3_1_2_1) .* E_3_1;
     vector[J_3] C_3_1_1_1 = (M_3_1_1_1) .* E_3_1;
     vector[J_3] C_3_1_1_2 = (M_3_1_1_2) .* E_3_1;
-    vector[J_3] E_3_2 = inv_sqrt(M_3_2_3_2 + square(sigma) * Q_3_2_2 - (C_3_1_3_2 .* C_3_1_3_2));
+    vector[J_3] E_3_2 = inv(sqrt(M_3_2_3_2 + square(sigma) * Q_3_2_2 - (C_3_1_3_2 .* C_3_1_3_2)));
     vector[J_3] C_3_2_2_1 = (M_3_2_2_1 - (C_3_1_3_2 .* C_3_1_2_1)) .* E_3_2;
     vector[J_3] C_3_2_1_1 = (M_3_2_1_1 - (C_3_1_3_2 .* C_3_1_1_1)) .* E_3_2;
     vector[J_3] C_3_2_1_2 = (M_3_2_1_2 - (C_3_1_3_2 .* C_3_1_1_2)) .* E_3_2;
-    vector[J_2] E_2_1 = inv_sqrt(M_2_1_2_1 + square(sigma) * Q_2_1_1 - sum_by_parent(C_3_1_2_1 .* C_3_1_2_1 + C_3_2_2_1 .* C_3_2_2_1, order_3_2, starts_3_2));
+    vector[J_2] E_2_1 = inv(sqrt(M_2_1_2_1 + square(sigma) * Q_2_1_1 - sum_by_parent(C_3_1_2_1 .* C_3_1_2_1 + C_3_2_2_1 .* C_3_2_2_1, order_3_2, starts_3_2)));
     vector[J_2] C_2_1_1_1 = (M_2_1_1_1 - sum_by_parent(C_3_1_2_1 .* C_3_1_1_1 + C_3_2_2_1 .* C_3_2_1_1, order_3_2, starts_3_2)) .* E_2_1;
     vector[J_2] C_2_1_1_2 = (M_2_1_1_2 - sum_by_parent(C_3_1_2_1 .* C_3_1_1_2 + C_3_2_2_1 .* C_3_2_1_2, order_3_2, starts_3_2)) .* E_2_1;
-    vector[J_1] E_1_1 = inv_sqrt(M_1_1_1_1 + square(sigma) * Q_1_1_1 - sum_by_parent(C_3_1_1_1 .* C_3_1_1_1 + C_3_2_1_1 .* C_3_2_1_1, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_1 .* C_2_1_1_1, order_2_1, starts_2_1));
+    vector[J_1] E_1_1 = inv(sqrt(M_1_1_1_1 + square(sigma) * Q_1_1_1 - sum_by_parent(C_3_1_1_1 .* C_3_1_1_1 + C_3_2_1_1 .* C_3_2_1_1, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_1 .* C_2_1_1_1, order_2_1, starts_2_1)));
     vector[J_1] C_1_1_1_2 = (M_1_1_1_2 + square(sigma) * Q_1_1_2 - sum_by_parent(C_3_1_1_1 .* C_3_1_1_2 + C_3_2_1_1 .* C_3_2_1_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_1 .* C_2_1_1_2, order_2_1, starts_2_1)) .* E_1_1;
-    vector[J_1] E_1_2 = inv_sqrt(M_1_2_1_2 + square(sigma) * Q_1_2_2 - sum_by_parent(C_3_1_1_2 .* C_3_1_1_2 + C_3_2_1_2 .* C_3_2_1_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_2 .* C_2_1_1_2, order_2_1, starts_2_1) - (C_1_1_1_2 .* C_1_1_1_2));
+    vector[J_1] E_1_2 = inv(sqrt(M_1_2_1_2 + square(sigma) * Q_1_2_2 - sum_by_parent(C_3_1_1_2 .* C_3_1_1_2 + C_3_2_1_2 .* C_3_2_1_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_2 .* C_2_1_1_2, order_2_1, starts_2_1) - (C_1_1_1_2 .* C_1_1_1_2)));
     vector[J_3] s_3_1 = (ZXy_3_1 * shift) .* E_3_1;
     vector[J_3] s_3_2 = (ZXy_3_2 * shift - (C_3_1_3_2 .* s_3_1)) .* E_3_2;
     vector[J_2] s_2_1 = (ZXy_2_1 * shift - sum_by_parent(C_3_1_2_1 .* s_3_1 + C_3_2_2_1 .* s_3_2, order_3_2, starts_3_2)) .* E_2_1;
@@ -204,21 +205,21 @@ generated quantities {
   vector[J_1] r_1_1;
   vector[J_1] r_1_2;
   {
-    vector[J_3] E_3_1 = inv_sqrt(M_3_1_3_1 + square(sigma) * Q_3_1_1);
+    vector[J_3] E_3_1 = inv(sqrt(M_3_1_3_1 + square(sigma) * Q_3_1_1));
     vector[J_3] C_3_1_3_2 = (M_3_1_3_2 + square(sigma) * Q_3_1_2) .* E_3_1;
     vector[J_3] C_3_1_2_1 = (M_3_1_2_1) .* E_3_1;
     vector[J_3] C_3_1_1_1 = (M_3_1_1_1) .* E_3_1;
     vector[J_3] C_3_1_1_2 = (M_3_1_1_2) .* E_3_1;
-    vector[J_3] E_3_2 = inv_sqrt(M_3_2_3_2 + square(sigma) * Q_3_2_2 - (C_3_1_3_2 .* C_3_1_3_2));
+    vector[J_3] E_3_2 = inv(sqrt(M_3_2_3_2 + square(sigma) * Q_3_2_2 - (C_3_1_3_2 .* C_3_1_3_2)));
     vector[J_3] C_3_2_2_1 = (M_3_2_2_1 - (C_3_1_3_2 .* C_3_1_2_1)) .* E_3_2;
     vector[J_3] C_3_2_1_1 = (M_3_2_1_1 - (C_3_1_3_2 .* C_3_1_1_1)) .* E_3_2;
     vector[J_3] C_3_2_1_2 = (M_3_2_1_2 - (C_3_1_3_2 .* C_3_1_1_2)) .* E_3_2;
-    vector[J_2] E_2_1 = inv_sqrt(M_2_1_2_1 + square(sigma) * Q_2_1_1 - sum_by_parent(C_3_1_2_1 .* C_3_1_2_1 + C_3_2_2_1 .* C_3_2_2_1, order_3_2, starts_3_2));
+    vector[J_2] E_2_1 = inv(sqrt(M_2_1_2_1 + square(sigma) * Q_2_1_1 - sum_by_parent(C_3_1_2_1 .* C_3_1_2_1 + C_3_2_2_1 .* C_3_2_2_1, order_3_2, starts_3_2)));
     vector[J_2] C_2_1_1_1 = (M_2_1_1_1 - sum_by_parent(C_3_1_2_1 .* C_3_1_1_1 + C_3_2_2_1 .* C_3_2_1_1, order_3_2, starts_3_2)) .* E_2_1;
     vector[J_2] C_2_1_1_2 = (M_2_1_1_2 - sum_by_parent(C_3_1_2_1 .* C_3_1_1_2 + C_3_2_2_1 .* C_3_2_1_2, order_3_2, starts_3_2)) .* E_2_1;
-    vector[J_1] E_1_1 = inv_sqrt(M_1_1_1_1 + square(sigma) * Q_1_1_1 - sum_by_parent(C_3_1_1_1 .* C_3_1_1_1 + C_3_2_1_1 .* C_3_2_1_1, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_1 .* C_2_1_1_1, order_2_1, starts_2_1));
+    vector[J_1] E_1_1 = inv(sqrt(M_1_1_1_1 + square(sigma) * Q_1_1_1 - sum_by_parent(C_3_1_1_1 .* C_3_1_1_1 + C_3_2_1_1 .* C_3_2_1_1, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_1 .* C_2_1_1_1, order_2_1, starts_2_1)));
     vector[J_1] C_1_1_1_2 = (M_1_1_1_2 + square(sigma) * Q_1_1_2 - sum_by_parent(C_3_1_1_1 .* C_3_1_1_2 + C_3_2_1_1 .* C_3_2_1_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_1 .* C_2_1_1_2, order_2_1, starts_2_1)) .* E_1_1;
-    vector[J_1] E_1_2 = inv_sqrt(M_1_2_1_2 + square(sigma) * Q_1_2_2 - sum_by_parent(C_3_1_1_2 .* C_3_1_1_2 + C_3_2_1_2 .* C_3_2_1_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_2 .* C_2_1_1_2, order_2_1, starts_2_1) - (C_1_1_1_2 .* C_1_1_1_2));
+    vector[J_1] E_1_2 = inv(sqrt(M_1_2_1_2 + square(sigma) * Q_1_2_2 - sum_by_parent(C_3_1_1_2 .* C_3_1_1_2 + C_3_2_1_2 .* C_3_2_1_2, order_3_1, starts_3_1) - sum_by_parent(C_2_1_1_2 .* C_2_1_1_2, order_2_1, starts_2_1) - (C_1_1_1_2 .* C_1_1_1_2)));
     vector[J_3] s_3_1 = (ZXy_3_1 * shift) .* E_3_1;
     vector[J_3] s_3_2 = (ZXy_3_2 * shift - (C_3_1_3_2 .* s_3_1)) .* E_3_2;
     vector[J_2] s_2_1 = (ZXy_2_1 * shift - sum_by_parent(C_3_1_2_1 .* s_3_1 + C_3_2_2_1 .* s_3_2, order_3_2, starts_3_2)) .* E_2_1;

@@ -39,8 +39,10 @@ model {
   target += std_normal_lupdf(z_1_1);
   // likelihood
   vector[N] eta_mu = X_mu * b_mu + r_1_1[level_1];
-  target += log_inv_logit((disc .* (threshold1 - eta_mu[rows_category1])));
-  target += log_inv_logit((disc .* (threshold2 - eta_mu[rows_category2]))) + log1m_inv_logit((disc .* (threshold1 - eta_mu[rows_category2]))) + log1m_exp(disc .* (threshold1 - threshold2));
-  target += log_inv_logit((disc .* (threshold3 - eta_mu[rows_category3]))) + log1m_inv_logit((disc .* (threshold2 - eta_mu[rows_category3]))) + log1m_exp(disc .* (threshold2 - threshold3));
-  target += log1m_inv_logit((disc .* (threshold3 - eta_mu[rows_category4])));
+  target += (-log1p_exp(-((disc .* (threshold1 - eta_mu[rows_category1])))));
+  target += (-log1p_exp(-((disc .* (threshold2 - eta_mu[rows_category2]))))) + (-log1p_exp((disc .* (threshold1 - eta_mu[rows_category2]))));
+  target += N_category2 * (log1m_exp(disc .* (threshold1 - threshold2)));
+  target += (-log1p_exp(-((disc .* (threshold3 - eta_mu[rows_category3]))))) + (-log1p_exp((disc .* (threshold2 - eta_mu[rows_category3]))));
+  target += N_category3 * (log1m_exp(disc .* (threshold2 - threshold3)));
+  target += (-log1p_exp((disc .* (threshold3 - eta_mu[rows_category4]))));
 }

@@ -22,6 +22,8 @@ data {
   vector[J_1] M_1_1_1_1;
   vector[J_1] M_1_1_1_2;
   vector[J_1] M_1_2_1_2;
+  vector[6] z_1_1_scale;
+  vector[6] z_1_2_scale;
   matrix[2, J_1] G_1_1;
   matrix[2, J_1] G_1_2;
   matrix[1, 2] axes_1;
@@ -33,6 +35,7 @@ data {
   vector[1] prior_share_m2;
   matrix[J_2, 1] GT_2_1;
   vector[J_2] M_2_1_2_1;
+  vector[4] z_2_1_scale;
   matrix[2, J_2] G_2_1;
   matrix[1, 2] axes_2;
   vector[2] Gu0_2;
@@ -47,12 +50,16 @@ data {
   vector[3] prior_sd_2_1;
   int N;  // rows
   array[N] int level_1;
+  array[1] int columns_mu_at_1;
+  matrix[6, 1] X_mu_at_1;
   vector[N] Z_1_2;
   array[N] int level_2;
-  matrix[N, 2] X_mu;  // centred, so an intercept is that at the columns' means
+  array[1] int columns_mu;
+  matrix[N, 1] X_mu;  // centred, so an intercept is that at the columns' means
   array[N] int y;
   vector[8] x_centre;
   matrix[8, 8] x_root;
+  vector[8] x_scale;
 }
 parameters {
   vector[6] z_1_1;
@@ -61,7 +68,7 @@ parameters {
   vector[8] x;
 }
 transformed parameters {
-  vector[8] standard = x_centre + x_root * x;
+  vector[8] standard = x_centre + x_root * (x_scale .* x);
   real log_weight = 0;
   // the covariance of grouping factor 1
   vector[2] t_sd_1 = warp_sd_1_shift + warp_sd_1_slope .* standard[1:2] - (warp_sd_1_bend / 1.5) .* log1p_exp(1.5 * (warp_sd_1_knee - standard[1:2]));
@@ -100,13 +107,13 @@ transformed parameters {
   vector[J_1] r_1_1;
   vector[J_1] r_1_2;
   {
-    vector[J_1] E_1_1 = inv_sqrt(M_1_1_1_1 + Q_1_1_1);
+    vector[J_1] E_1_1 = inv(sqrt(M_1_1_1_1 + Q_1_1_1));
     vector[J_1] C_1_1_1_2 = (M_1_1_1_2 + Q_1_1_2) .* E_1_1;
-    vector[J_1] E_1_2 = inv_sqrt(M_1_2_1_2 + Q_1_2_2 - (C_1_1_1_2 .* C_1_1_1_2));
+    vector[J_1] E_1_2 = inv(sqrt(M_1_2_1_2 + Q_1_2_2 - (C_1_1_1_2 .* C_1_1_1_2)));
     vector[J_1] s_1_1 = (score_1_1 + GT_1_1 * y_m1) .* E_1_1;
     vector[J_1] s_1_2 = (score_1_2 + GT_1_2 * y_m1 - (C_1_1_1_2 .* s_1_1)) .* E_1_2;
-    r_1_2 = (z_1_2 + s_1_2) .* E_1_2;
-    r_1_1 = (z_1_1 + s_1_1 - C_1_1_1_2 .* r_1_2) .* E_1_1;
+    r_1_2 = ((z_1_2_scale .* z_1_2) + s_1_2) .* E_1_2;
+    r_1_1 = ((z_1_1_scale .* z_1_1) + s_1_1 - C_1_1_1_2 .* r_1_2) .* E_1_1;
     log_weight -= -(sum(log(E_1_1 .* E_1_2)));
     log_weight -= Q_1_1_1 * 0.5 * dot_self(r_1_1);
     log_weight -= Q_1_2_2 * 0.5 * dot_self(r_1_2);
@@ -123,9 +130,9 @@ transformed parameters {
   log_weight += sum(log(cap_m2)) + 0.5 * sum(log(variance_m2[1:1]));
   vector[J_2] r_2_1;
   {
-    vector[J_2] E_2_1 = inv_sqrt(M_2_1_2_1 + Q_2_1_1);
+    vector[J_2] E_2_1 = inv(sqrt(M_2_1_2_1 + Q_2_1_1));
     vector[J_2] s_2_1 = (score_2_1 + GT_2_1 * y_m2) .* E_2_1;
-    r_2_1 = (z_2_1 + s_2_1) .* E_2_1;
+    r_2_1 = ((z_2_1_scale .* z_2_1) + s_2_1) .* E_2_1;
     log_weight -= -(sum(log(E_2_1)));
     log_weight -= Q_2_1_1 * 0.5 * dot_self(r_2_1);
     log_weight -= J_2 * (sum(log(sd_2)));
@@ -146,7 +153,7 @@ model {
   target += student_t_lupdf(sd_1[1:2] | prior_sd_1_1_1, prior_sd_1_1_2, prior_sd_1_1_3);
   target += student_t_lupdf(sd_2[1] | prior_sd_2_1[1], prior_sd_2_1[2], prior_sd_2_1[3]);
   // likelihood
-  vector[N] eta_mu = X_mu * b_mu + r_1_1[level_1] + r_1_2[level_1] .* Z_1_2 + r_2_1[level_2];
+  vector[N] eta_mu = X_mu * b_mu[columns_mu] + (r_1_1 + X_mu_at_1 * b_mu[columns_mu_at_1])[level_1] + r_1_2[level_1] .* Z_1_2 + r_2_1[level_2];
   target += poisson_log_lupmf(y | eta_mu);
 }
 generated quantities {
