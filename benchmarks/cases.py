@@ -101,7 +101,7 @@ LONG = {
         [f"rt ~ task * {FHCH}", "sigma ~ task + (1 | id)", "ndt ~ task + (1 | id)"],
         "shifted_lognormal",
     ),
-    "million-gaussian": shape("gaussian", 1_000_000, {"a": (20_000, 0.7)}, slopes=2),
-    "million-binary": shape("bernoulli", 1_000_000, {"a": (20_000, 0.7)}, slopes=2),
+    "million-gaussian": shape("gaussian", 1_000_000, {"a": (20_100, 0.7)}, slopes=2),
+    "million-binary": shape("bernoulli", 1_000_000, {"a": (20_100, 0.7)}, slopes=2),
 }
 CASES = CLASSIC | SHAPES | LONG

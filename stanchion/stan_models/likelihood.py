@@ -64,7 +64,7 @@ class _Likelihood:
         self.source.add("model", "// likelihood")
         for dpar, linear in self.linear.items():
             if mentions(code, eta := f"eta_{stan_name(self.model, dpar)}"):
-                self.source.add("model", f"vector[N] {eta} = {linear.whole};")
+                self.source.add("model", f"vector[N] {eta} = {linear.at('')};")
         self.source.add("model", *self.statements)
 
     def _column(self, name: str, values: Array | None, *, whole: bool = False) -> None:
@@ -97,10 +97,7 @@ class _Likelihood:
         if not mentions(row, "n"):
             self.statements.append(f"target += {count} * ({row});")
         elif chance and self.multiply:
-            self.source.function("log_product")
-            self.statements.append(
-                scope([f"vector[{count}] chance = {chance(values)};", "target += log_product(chance);"])
-            )
+            self._product(chance, count, positions)
         elif self.share and self.family.support.discrete and not mentions(row.replace("y_real[n]", ""), "n"):
             counts, repeats = np.unique(self.design.response.y[rows], return_counts=True)
             each = code(replace(values, linear={**values.linear, "y_real": self.source.data(f"counts_{name}", counts)}))
@@ -109,6 +106,23 @@ class _Likelihood:
             )
         else:
             self.statements.append(f"target += {code(values)};")
+
+    def _product(self, chance: Code, count: str, positions: str) -> None:
+        """Multiply eight blocks of rows together. Each has its own predictors, which then stay in the cache."""
+
+        def block(first: str, last: str, size: str, statement: str) -> list[str]:
+            index = f"[{positions}[{first}:{last}]]" if positions else f"[{first}:{last}]"
+            values, names = self._values(index), {dpar: f"own_{stan_name(self.model, dpar)}" for dpar in self.linear}
+            own = [f"vector[{size}] {names[dpar]} = {linear.at(index)};" for dpar, linear in self.linear.items()]
+            return [*own, statement.format(chance(replace(values, linear={**values.linear, **names})))]
+
+        lines = [
+            f"int K = {count} %/% 8;",
+            "vector[K] product = rep_vector(1, K);",
+            f"for (k in 0:7) {scope(block('k * K + 1', 'k * K + K', 'K', 'product = product .* {};'))}",
+            *block("8 * K + 1", count, f"{count} - 8 * K", "target += log(append_row(product, {}));"),
+        ]
+        self.statements.append(scope(lines))
 
     def _between(self, name: str, rows: Mask, start: Array, end: Array, sign: str) -> None:
         """Add or subtract log P(start < Y <= end). A limit that cuts nothing off is infinite."""

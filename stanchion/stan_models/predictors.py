@@ -17,19 +17,23 @@ WORTHWHILE = 1 / 8  # the share of rows that are distinct, below which parts are
 
 @dataclass(frozen=True)
 class Linear:
-    """A linear predictor in the two parts that Stan's fused likelihoods take: X b, and the rest."""
+    """A linear predictor in the two parts that Stan's fused likelihoods take: X b, and the rest.
+
+    In the rest, `{0}` follows each datum that has an element for each row.
+    """
 
     X: str | None
     b: str
     rest: list[str]
 
-    @property
-    def whole(self) -> str:
-        return " + ".join([f"{self.X} * {self.b}", *self.rest] if self.X else self.rest) or "rep_vector(0, N)"
+    def at(self, index: str) -> str:
+        """In the rows that an index such as `[3:9]` picks, or in all."""
+        parts = [f"{self.X}{{0}} * {self.b}", *self.rest] if self.X else self.rest
+        return (" + ".join(parts) or "rep_vector(0, N){0}").format(index)
 
     @property
     def regression(self) -> str | None:
-        return f"{self.X}, {' + '.join(self.rest) or '0'}, {self.b}" if self.X else None
+        return f"{self.X}, {' + '.join(self.rest).format('') or '0'}, {self.b}" if self.X else None
 
 
 def equal_rows(columns: Sequence[Array]) -> tuple[Indices, Indices]:
@@ -52,11 +56,12 @@ def linear_predictor(source: Source, model: Model, predictor: Predictor, design:
         first, cell = equal_rows([columns[part] for part in parts])
         tag = f"_{name}_{n}"
         distinct = _sum(source, model, predictor, design.take(first), parts, tag, share)
-        rest.append(f"({distinct.whole})[{source.data(f'cell{tag}', cell + 1, 'N')}]")
+        source.add("model", f"vector[N{tag}] part{tag} = {distinct.at('')};")
+        rest.append(f"part{tag}[{source.data(f'cell{tag}', cell + 1, 'N')}{{0}}]")
         left = [part for part in left if part not in parts]
     direct = _sum(source, model, predictor, design, left, "", share)
     if predictor.dpar in design.offsets:
-        rest.append(source.data(f"offset_{name}", design.offsets[predictor.dpar], "N"))
+        rest.append(source.data(f"offset_{name}", design.offsets[predictor.dpar], "N") + "{0}")
     return Linear(direct.X, direct.b, direct.rest + rest)
 
 
@@ -86,25 +91,25 @@ def _sum(
     for g in sorted(set(parts) - {POPULATION}):
         grouping = model.groupings[g - 1]
         group = design.groups[grouping.name]
-        level = source.data(f"level_{g}{tag}", group.index + 1, rows)
+        level = source.data(f"level_{g}{tag}", group.index + 1, rows) + "{0}"
         for k, (effect, z) in enumerate(zip(grouping.effects, group.Z.T, strict=True), 1):
             if effect.dpar != predictor.dpar:
                 continue
             if (z != 1).any():
-                rest.append(f"r_{g}_{k}[{level}] .* {source.data(f'Z_{g}_{k}{tag}', z, rows)}")
+                rest.append(f"r_{g}_{k}[{level}] .* {source.data(f'Z_{g}_{k}{tag}', z, rows)}{{0}}")
                 continue
             by_level = np.zeros((len(grouping.levels), len(left)))
             by_level[group.index] = X[:, left]
             steady = (by_level[group.index] == X[:, left]).all(axis=0) & (share and 2 * len(by_level) <= design.rows)
-            intercepts = f"r_{g}_{k}"
-            if steady.any():
-                own = f"{name}_at_{g}{tag}"
-                b = f"b_{name}[{source.data(f'columns_{own}', left[steady] + 1)}]"
-                intercepts, left = (
-                    f"({intercepts} + {source.data(f'X_{own}', by_level[:, steady])} * {b})",
-                    left[~steady],
-                )
-            rest.append(f"{intercepts}[{level}]")
+            if not steady.any():
+                rest.append(f"r_{g}_{k}[{level}]")
+                continue
+            own = f"{name}_at_{g}{tag}"
+            b = f"b_{name}[{source.data(f'columns_{own}', left[steady] + 1)}]"
+            shift = f"{source.data(f'X_{own}', by_level[:, steady])} * {b}"
+            source.add("model", f"vector[{len(by_level)}] part_{own} = r_{g}_{k} + {shift};")
+            rest.append(f"part_{own}[{level}]")
+            left = left[~steady]
     if not len(left):
         return Linear(None, "", rest)
     note = "" if predictor.means is None else "centred, so an intercept is that at the columns' means"

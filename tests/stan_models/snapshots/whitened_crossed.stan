@@ -152,8 +152,9 @@ model {
   target += normal_lupdf(b_mu[2] | prior_b_mu_2[1], prior_b_mu_2[2]);
   target += student_t_lupdf(sd_1[1:2] | prior_sd_1_1_1, prior_sd_1_1_2, prior_sd_1_1_3);
   target += student_t_lupdf(sd_2[1] | prior_sd_2_1[1], prior_sd_2_1[2], prior_sd_2_1[3]);
+  vector[6] part_mu_at_1 = r_1_1 + X_mu_at_1 * b_mu[columns_mu_at_1];
   // likelihood
-  vector[N] eta_mu = X_mu * b_mu[columns_mu] + (r_1_1 + X_mu_at_1 * b_mu[columns_mu_at_1])[level_1] + r_1_2[level_1] .* Z_1_2 + r_2_1[level_2];
+  vector[N] eta_mu = X_mu * b_mu[columns_mu] + part_mu_at_1[level_1] + r_1_2[level_1] .* Z_1_2 + r_2_1[level_2];
   target += poisson_log_lupmf(y | eta_mu);
 }
 generated quantities {
