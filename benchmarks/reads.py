@@ -30,9 +30,7 @@ from stanchion.client import Client
 COLUMNS = {"sleepstudy": ("Days", "Subject"), "insteval": ("service", "d"), "million-gaussian": ("x1", "a")}
 REPEAT_SECONDS = 0.3
 SLOW_SECONDS = 2
-PLAIN_PLOTS = (
-    "trace rank autocorrelation rhat ess histogram density intervals caterpillar ridge data effects means predictive checks"
-)
+PLAIN_PLOTS = "trace rank autocorrelation rhat ess histogram density intervals caterpillar ridge data effects means"
 
 type Calls = dict[str, Callable[[], object]]
 
@@ -72,7 +70,7 @@ def routes(api: httpx.Client, fit: dict, table: pl.DataFrame, x: str, group: str
         "loo": ("loo?wait=3600", None),
         "intervals, ml": ("intervals?wait=3600", {"methods": ["ml"]}),
         **{f"draws as {form}": (f"draws?format={form}", None) for form in ("csv", "parquet", "netcdf")},
-        **{f"plot {kind}": (f"plots/{kind}", None) for kind in PLAIN_PLOTS.split()},
+        **{f"plot {kind}": (f"plots/{kind}", None) for kind in [*PLAIN_PLOTS.split(), "predictive", "checks"]},
         "plot contrasts": (f"plots/contrasts?by={x}&at={x}=0&at={x}=1", None),
         "plot effects by group": (f"plots/effects?group={group}", None),
         "plot caterpillar as png": ("plots/caterpillar?format=png", None),
