@@ -79,3 +79,8 @@ class Unavailable(StanchionError):
 
 class SamplingError(StanchionError):
     code = "sampling_failed"
+
+
+def require_within(size: int, limit: int, what: str, advice: str) -> None:
+    if size > limit:
+        raise TooLarge(f"This request needs {size:,} {what}, and the limit is {limit:,}. {advice}", limit=limit)

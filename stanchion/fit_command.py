@@ -1,5 +1,7 @@
 """`stanchion fit`: one model, from a file to its summary. As in `cli`, imports wait until they are needed."""
 
+import atexit
+import gc
 import json
 import signal
 import tempfile
@@ -63,7 +65,7 @@ _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 @click.option("--link", help="The link of the response's formula.")
 @click.option("--prior", multiple=True, callback=_priors, help="As in 'normal(0, 1); class=sd; group=id'. Repeatable.")
 @click.option("--chains", type=int, help="[default: 4]")
-@click.option("--draws", type=int, help="Of each chain.  [default: 1000, and more if they are needed]")
+@click.option("--draws", type=int, help="Of each chain.  [default: 1000]")
 @click.option("--seed", type=int, help="The same seed gives the same numbers.")
 @click.option("--request", metavar="JSON", callback=_object, help="Any other fields of a fit request, or @FILE.")
 @click.option("--read", metavar="JSON", callback=_object, help='How to read FILE, as in {"decimal": ","}.')
@@ -139,6 +141,7 @@ def _client(url: str | None) -> Iterator["Client"]:
     from stanchion.workers.process import JobProcess
 
     first = JobProcess()  # it warms up while the rest loads
+    atexit.register(gc.freeze)  # or a last collection of everything imported takes over half a second
     import httpx
 
     from stanchion.api.server import running

@@ -76,8 +76,7 @@ def csv_reply(rows: pl.DataFrame | Sequence[BaseModel]) -> Response:
     def parts() -> Iterator[bytes]:
         # Without the mark Excel misreads all but ASCII; with it some programs misread the first name.
         yield b"" if is_ascii(frame) else codecs.BOM_UTF8
-        for n, block in enumerate(_blocks(frame) if frame.height else [frame]):
-            yield for_spreadsheet(block, header=n == 0).encode()
+        yield from map(str.encode, for_spreadsheet(frame, _blocks))
 
     return _reply(parts(), "text/csv", whole=_is_small(frame))
 

@@ -13,6 +13,7 @@ from stanchion.api.app import create_app
 from stanchion.api.gate import is_loopback
 from stanchion.errors import InvalidInput
 from stanchion.logs import log
+from stanchion.plots.render import RENDERER
 from stanchion.services.context import Backend, Context
 from stanchion.services.keys import has_keys
 from stanchion.settings import Settings
@@ -40,6 +41,7 @@ def serve(node: Node, host: str, port: int) -> None:
         )
     with _listen(host, port) as listener:
         server = _Server(node)
+        RENDERER.start()
         gc.freeze()  # a full collection of everything imported would stall a request
         log("serving", url=_url(listener), home=node.backend.settings.home)
         server.run([listener])

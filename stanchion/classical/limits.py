@@ -4,7 +4,7 @@ import numpy as np
 
 from stanchion.classical.elimination import clusters
 from stanchion.classical.laplace import Layout
-from stanchion.errors import TooLarge
+from stanchion.errors import require_within
 from stanchion.model.design import Design
 from stanchion.model.spec import Model
 from stanchion.model.system import System
@@ -19,17 +19,14 @@ def require_affordable(model: Model, design: Design, request: IntervalsRequest) 
     methods, parameters = set(request.methods), len(model.parameter_names)
     effects = sum(len(grouping.levels) * len(grouping.effects) for grouping in model.groupings)
     rows = len(request.probs) * (len(methods) * parameters + len(methods - {"bootstrap"}) * effects)
-    _require(rows, MOST_ROWS, "rows in the reply", "Ask for fewer methods or probabilities.")
+    require_within(rows, MOST_ROWS, "rows in the reply", "Ask for fewer methods or probabilities.")
     if "bootstrap" in methods:
-        _require(request.resamples * parameters, MOST_DRAWS, "bootstrap estimates", "Ask for fewer resamples.")
+        require_within(request.resamples * parameters, MOST_DRAWS, "bootstrap estimates", "Ask for fewer resamples.")
     if model.groupings and (methods != {"bayes"} or request.profile):
         layout = Layout.of(System(model, design))
         size, first = layout.starts[-1], layout.starts[1]
         widest = np.bincount(clusters(layout.positions, size)[first:], minlength=1).max()
         numbers = max(len(layout.order) ** 2 * design.rows, size * widest)
-        _require(int(numbers), MOST_NUMBERS, "numbers in one matrix", "Only the `bayes` method can serve this model.")
-
-
-def _require(needed: int, limit: int, what: str, advice: str) -> None:
-    if needed > limit:
-        raise TooLarge(f"These intervals need {needed:,} {what}, and the limit is {limit:,}. {advice}", limit=limit)
+        require_within(
+            int(numbers), MOST_NUMBERS, "numbers in one matrix", "Only the `bayes` method can serve this model."
+        )

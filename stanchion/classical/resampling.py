@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from stanchion.arrays import Indices
+from stanchion.arrays import Indices, members
 from stanchion.classical.maximum import Maximum
 from stanchion.model.design import Design, GroupDesign
 from stanchion.model.likelihood import simulate
@@ -15,9 +15,8 @@ type Resampler = Callable[[np.random.Generator], tuple[Model, Design]]
 
 
 def rows_by_level(index: Indices) -> dict[int, Indices]:
-    order = np.argsort(index, kind="stable")
-    levels, starts = np.unique(index[order], return_index=True)
-    return dict(zip(levels.tolist(), np.split(order, starts[1:]), strict=True))
+    """Of the levels that have any."""
+    return {level: rows for level, rows in enumerate(members(index)) if len(rows)}
 
 
 def outermost(design: Design) -> str | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stanchion.arrays import Array
+from stanchion.arrays import Array, Indices
 from stanchion.model.design import Design
 from stanchion.model.families.base import Values
 from stanchion.model.links import LINKS
@@ -50,7 +50,8 @@ class Draws:
             if group := design.groups.get(grouping.name):
                 for k, effect in enumerate(grouping.effects):
                     if effect.dpar == predictor.dpar:
-                        eta += self.effects[grouping.name][k][group.index] * group.Z[:, k, None]
+                        part = _rows_of(self.effects[grouping.name][k], group.index)
+                        eta += part if (group.Z[:, k] == 1).all() else part * group.Z[:, k, None]
         return eta
 
     def values(self, design: Design, dpars: Collection[str] | None = None) -> Values:
@@ -65,3 +66,8 @@ class Draws:
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.model.parameter_names)}
+
+
+def _rows_of(effects: Array, index: Indices) -> Array:
+    """`take` is several times as quick as indexing, but first copies the whole of a view with gaps."""
+    return effects.take(index, axis=0) if len(index) >= len(effects) else effects[index]

@@ -47,6 +47,11 @@ def thinned(draws: Draws, most: int) -> Draws:
     return draws if draws.count <= most else take_draws(draws, slice(None, None, -(-draws.count // most)))
 
 
+def packed(draws: Draws) -> Draws:
+    """With the group effects of a view copied together, which pays where each is to be read for many rows."""
+    return replace(draws, effects={name: np.ascontiguousarray(values) for name, values in draws.effects.items()})
+
+
 def spread_positions(count: int, wanted: int) -> Indices:
     """Which of `count` draws stand for all: evenly spaced, and so the same in every request."""
     return np.arange(min(wanted, count)) * count // min(wanted, count)

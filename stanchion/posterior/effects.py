@@ -10,12 +10,23 @@ from stanchion.errors import InvalidInput
 from stanchion.model.draws import Draws
 from stanchion.model.spec import Effect, Grouping, Model
 from stanchion.posterior.blocks import blocks
-from stanchion.posterior.rows import posterior_rows
-from stanchion.schemas.posterior import EffectsQuery
+from stanchion.posterior.rows import figure_rows, posterior_rows
+from stanchion.schemas.posterior import EffectsQuery, IntervalOptions
 from stanchion.wording import quote, suggest
 
+USUAL = IntervalOptions()
 
-def effect_rows(draws: Draws, query: EffectsQuery, *, with_population: bool) -> pl.DataFrame:
+
+def usual_figures(draws: Draws) -> Array:
+    """Of every group effect in order, with the default interval. They are stored with the draws."""
+    values = (part for grouping in draws.model.groupings for part in draws.effects[grouping.name])
+    return posterior_rows(values, USUAL, {}).to_numpy()
+
+
+def effect_rows(
+    draws: Draws, query: EffectsQuery, *, with_population: bool, usual: Array | None = None
+) -> pl.DataFrame:
+    """`usual` has the `usual_figures` of what is asked for, if they are known."""
     chosen = _chosen(draws.model, query)
 
     def values() -> Iterator[Array]:
@@ -37,7 +48,12 @@ def effect_rows(draws: Draws, query: EffectsQuery, *, with_population: bool) -> 
         "term": each(grouping.effects[k].label for grouping, k in chosen),
         "dpar": each(grouping.effects[k].dpar for grouping, k in chosen),
     }
-    return posterior_rows(values(), query, labels)
+    if usual is None or (query.probs, query.interval) != (USUAL.probs, USUAL.interval):
+        return posterior_rows(values(), query, labels)
+    every = _chosen(draws.model, EffectsQuery())
+    parts = np.split(usual, np.cumsum([len(grouping.levels) for grouping, _ in every]))
+    known = {(grouping.name, k): part for (grouping, k), part in zip(every, parts, strict=False)}
+    return figure_rows([known[grouping.name, k] for grouping, k in chosen], query, labels, {})
 
 
 def require_known(name: str, known: Iterable[str], noun: str) -> None:

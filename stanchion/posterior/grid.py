@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 
 from stanchion.arrays import Indices
-from stanchion.errors import DataError, InvalidInput
+from stanchion.errors import DataError, InvalidInput, require_within
 from stanchion.formula.parse import parse
 from stanchion.model.frame import names_in
 from stanchion.model.labels import match
 from stanchion.model.recipe import Source
 from stanchion.model.spec import Model
 from stanchion.posterior.effects import require_known
-from stanchion.posterior.limits import GRID_ROWS, require_within
+from stanchion.posterior.limits import GRID_ROWS
 from stanchion.posterior.parts import Parts, column_values
 from stanchion.schemas.common import Notice
 from stanchion.schemas.model import Label

@@ -1,6 +1,6 @@
 """How much may be asked of a fit in one request. docs/predictions.md states these limits."""
 
-from stanchion.errors import TooLarge
+from stanchion.errors import require_within
 
 AT_ONCE_VALUES = 500_000_000  # rows times draws that are predicted while the client waits, and not by a job
 PREDICTED_VALUES = 50_000_000_000
@@ -11,11 +11,6 @@ CONTRASTS = 50_000
 CONTRASTED_VALUES = 25_000_000  # means times draws, which contrasts hold at once
 CHECKED_VALUES = 50_000_000  # statistics times parts times replicates
 OVERLAP_GRID_ROWS = 2_000
-
-
-def require_within(size: int, limit: int, what: str, advice: str) -> None:
-    if size > limit:
-        raise TooLarge(f"This request needs {size:,} {what}, and the limit is {limit:,}. {advice}", limit=limit)
 
 
 def require_returnable(quantities: int, probabilities: int, draws: int) -> None:

@@ -7,16 +7,16 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from stanchion.errors import DataError, InvalidInput
+from stanchion.arrays import members
+from stanchion.errors import DataError, InvalidInput, require_within
 from stanchion.model.draws import Draws
 from stanchion.posterior.blocks import blocks
 from stanchion.posterior.grid import Grid, columns_of, reference_grid
-from stanchion.posterior.limits import AT_ONCE_VALUES, CONTRASTED_VALUES, CONTRASTS, require_within
+from stanchion.posterior.limits import AT_ONCE_VALUES, CONTRASTED_VALUES, CONTRASTS
 from stanchion.posterior.parts import as_list
 from stanchion.posterior.prediction_rows import labelled_rows, require_listable
 from stanchion.posterior.predictions import OPERATIONS, Predictions, Quantity, own_groupings
 from stanchion.posterior.rows import Answer
-from stanchion.posterior.validation import members
 from stanchion.schemas.common import Notice
 from stanchion.schemas.predictions import At, Groups, MarginalMeansRequest
 from stanchion.tables.table import Table

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from stanchion.arrays import Array, Indices, Mask
-from stanchion.errors import InvalidInput
+from stanchion.errors import InvalidInput, require_within
 from stanchion.model.draws import Draws
 from stanchion.model.families.base import Family, Values
 from stanchion.model.likelihood import expected, in_range, log_likelihood
@@ -14,7 +14,7 @@ from stanchion.model.response import Censoring, Response
 from stanchion.model.spec import Model
 from stanchion.posterior.blocks import thinned, upright
 from stanchion.posterior.grid import Grid
-from stanchion.posterior.limits import OVERLAP_GRID_ROWS, require_within
+from stanchion.posterior.limits import OVERLAP_GRID_ROWS
 from stanchion.posterior.marginal_means import predict_grid
 from stanchion.posterior.parts import column_values
 from stanchion.posterior.predictions import Predictions, Quantity

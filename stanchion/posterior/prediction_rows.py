@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from stanchion.arrays import Array, Indices
-from stanchion.errors import InvalidInput
+from stanchion.errors import InvalidInput, require_within
 from stanchion.model.draws import Draws
 from stanchion.model.rows import NewLevels
 from stanchion.posterior.blocks import take_draws
 from stanchion.posterior.effects import require_known
-from stanchion.posterior.limits import PREDICTED_VALUES, require_returnable, require_within
+from stanchion.posterior.limits import PREDICTED_VALUES, require_returnable
 from stanchion.posterior.parts import Parts, partition
 from stanchion.posterior.predictions import OPERATIONS, Predictions, Quantity
 from stanchion.posterior.rows import Answer, posterior_rows

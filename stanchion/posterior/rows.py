@@ -40,8 +40,15 @@ def posterior_rows(
             figures.append(_figures(piece[rows], options))
             if draws:
                 kept.append(piece[rows][:, spread_positions(piece.shape[1], draws)])
-    posterior = np.concatenate(figures or [np.empty((0, len(PosteriorRow.model_fields)))])
     after = {**(after or {}), **({"draws": _as_lists(np.concatenate(kept))} if kept else {})}
+    return figure_rows(figures, options, before, after, data)
+
+
+def figure_rows(
+    figures: list[Array], options: IntervalOptions, before: Columns, after: Columns, data: Columns | None = None
+) -> pl.DataFrame:
+    """As `posterior_rows`, from figures that have been worked out."""
+    posterior = np.concatenate(figures or [np.empty((0, len(PosteriorRow.model_fields)))])
     taken = {*before, *PosteriorRow.model_fields, *after}
     named = {f"data.{name}" if name in taken else name: column for name, column in (data or {}).items()}
     each = np.arange(len(posterior)) // len(options.probs)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from stanchion.arrays import Array, Indices
+from stanchion.arrays import Array, Indices, members
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
 from stanchion.posterior.blocks import blocks, pointwise, total_log_likelihood
@@ -72,11 +72,6 @@ def split(groups: Indices, folds: int, seed: int) -> Indices:
     """Each row's fold, with whole groups dealt out at random."""
     result: Indices = (np.random.default_rng(seed).permutation(int(groups.max()) + 1) % folds)[groups]
     return result
-
-
-def members(groups: Indices) -> list[Indices]:
-    """The rows of each group."""
-    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
 
 
 def _log_likelihoods(draws: Draws, design: Design, groups: Indices | None) -> Iterator[Array]:

@@ -1,6 +1,6 @@
 """Cross-validation of one fit, and comparisons of several."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -9,6 +9,8 @@ from stanchion.schemas.jobs import Job
 from stanchion.schemas.posterior import Seed
 
 type Criterion = Literal["loo", "kfold", "bayes_factor"]
+type Folds = Annotated[int, Field(ge=2, le=1000)]
+type Refits = Annotated[int, Field(ge=0, le=1000)]
 type ScoreMethod = Literal["sampled", "integrated", "bridged", "unreliable"]
 
 
@@ -16,10 +18,8 @@ class LooOptions(Schema):
     group: str | None = Field(
         default=None, description="Leave out each level of this column or grouping factor as a whole."
     )
-    max_refits: int | None = Field(
+    max_refits: Refits | None = Field(
         default=None,
-        ge=0,
-        le=1000,
         description="Refits that repairs may take; by default up to 100, and fewer of a large fit.",
     )
 
@@ -64,10 +64,8 @@ class ComparisonRequest(LooOptions):
         description="A column or grouping factor whose levels are left out whole. `loo` then scores each group's rows "
         "jointly, and `kfold` one by one.",
     )
-    folds: int | None = Field(
+    folds: Folds | None = Field(
         default=None,
-        ge=2,
-        le=1000,
         description="For `kfold`: 10, or with `group` one a level where there are at most 50.",
     )
     seed: Seed = Field(default=1, description="Of the division into folds.")

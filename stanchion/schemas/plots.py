@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from stanchion.schemas.common import Schema
-from stanchion.schemas.comparisons import Criterion
+from stanchion.schemas.comparisons import Criterion, Folds, Refits
 from stanchion.schemas.intervals import IntervalMethod
 from stanchion.schemas.posterior import Probability, Seed
 
@@ -71,6 +71,6 @@ class PlotQuery(PlotOutput):
     source: Literal["posterior", "prior"] = Field(default="posterior", description="Of the simulated data.")
     against: list[Text] = Field(default=[], max_length=49, description="Other fits to compare this one with.")
     criterion: Criterion = Field(default="loo", description="How the fits are compared.")
-    folds: int | None = Field(default=None, ge=2, le=1000, description="As for a comparison.")
+    folds: Folds | None = Field(default=None, description="As for a comparison.")
     seed: Seed = Field(default=1, description="As for a comparison.")
-    max_refits: int | None = Field(default=None, ge=0, le=1000, description="As for a comparison.")
+    max_refits: Refits | None = Field(default=None, description="As for a comparison.")

@@ -5,17 +5,17 @@ from typing import Literal
 
 import numpy as np
 
-from stanchion.arrays import Array
+from stanchion.arrays import Array, members
+from stanchion.errors import require_within
 from stanchion.model.draws import Draws
 from stanchion.posterior.blocks import thinned
 from stanchion.posterior.checks import check, default_statistics, read_statistic, replicate
-from stanchion.posterior.limits import CHECKED_VALUES, require_returnable, require_within
+from stanchion.posterior.limits import CHECKED_VALUES, require_returnable
 from stanchion.posterior.overlap import overlap_rows
 from stanchion.posterior.parts import partition
 from stanchion.posterior.predictions import scale_notices
 from stanchion.posterior.rows import Answer, posterior_rows
 from stanchion.posterior.streams import stream
-from stanchion.posterior.validation import members
 from stanchion.schemas.checks import ChecksRequest, OverlapRequest
 from stanchion.schemas.common import Notice
 from stanchion.services.estimates import affordable_draws

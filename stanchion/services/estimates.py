@@ -8,7 +8,7 @@ import numpy as np
 
 from stanchion.errors import InvalidInput
 from stanchion.model.draws import Draws
-from stanchion.posterior.blocks import thinned
+from stanchion.posterior.blocks import packed, thinned
 from stanchion.posterior.effects import effect_rows
 from stanchion.posterior.hypotheses import hypothesis_rows
 from stanchion.posterior.rows import Answer, posterior_rows
@@ -35,9 +35,10 @@ def remembered[Query: Schema](read: Callable[[Fitted, Query], Answer]) -> Callab
 
 
 def affordable_draws(draws: Draws, rows: int, *, least: int) -> tuple[Draws, list[Notice]]:
-    some = thinned(draws, max(WHOLE_DATA_VALUES // rows, least))
+    if (some := thinned(draws, max(WHOLE_DATA_VALUES // rows, least))) is draws:
+        return draws, []
     message = f"With so many rows, this is worked out in {some.count:,} of the {draws.count:,} draws, evenly spaced."
-    return some, [Notice(code="draws_thinned", message=message)] if some is not draws else []
+    return packed(some), [Notice(code="draws_thinned", message=message)]
 
 
 def require_posterior(fitted: Fitted, what: str) -> None:
@@ -58,7 +59,7 @@ def summary(fitted: Fitted, query: IntervalOptions) -> Answer:
 
 @remembered
 def ranef(fitted: Fitted, query: EffectsQuery) -> Answer:
-    return Answer(effect_rows(fitted.draws, query, with_population=False))
+    return Answer(effect_rows(fitted.draws, query, with_population=False, usual=fitted.usual_effects))
 
 
 @remembered

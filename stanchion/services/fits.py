@@ -9,6 +9,7 @@ from sqlalchemy import Select, select
 
 from stanchion.errors import TooLarge
 from stanchion.model.build import Built
+from stanchion.posterior.effects import usual_figures
 from stanchion.schemas.aliases import AliasOutcome
 from stanchion.schemas.common import Notice
 from stanchion.schemas.fits import Fit, FitRequest, FitResult, Refit, RefitRequest
@@ -23,13 +24,13 @@ from stanchion.services.models import build, changes, observations
 from stanchion.services.records import Paging, by_id, missing, page, repeated
 from stanchion.services.webhooks import check_webhook
 from stanchion.stan_models.fit import fit_model
+from stanchion.stan_models.schedule import DRAWS
 from stanchion.storage.draws import write_draws
 from stanchion.storage.files import draws_key
 from stanchion.storage.models import StoredModel
 from stanchion.storage.records import DatasetRecord, FitRecord, JobRecord, WebhookRecord
 
 _VERSIONS = {name: version(name) for name in ("stanchion", "stanli", "numpy", "scipy")}
-_USUAL_DRAWS = 1000
 _LONG_WORK = 3e8  # cells of the design times iterations: very roughly ten seconds
 
 
@@ -74,7 +75,7 @@ def _run(work: Work, _: FitRequest) -> FitResult:
     fit = fit_model(accepted.model, design, accepted.sampler, work.machine)
     sampled = perf_counter()
     with work.context.files.writing(draws_key(work.job_id, work.attempt)) as path:
-        write_draws(path, fit.draws, vars(fit.convergence))
+        write_draws(path, fit.draws, vars(fit.convergence), usual_figures(fit.draws))
     timing = {"load": loaded - began, **fit.timing, "store": perf_counter() - sampled}
     return FitResult(diagnostics=fit.diagnostics, notices=list(fit.notices), timing=timing)
 
@@ -154,7 +155,7 @@ def _check_draws(context: Context, request: FitRequest, built: Built) -> None:
     model, limit = built.model, context.settings.max_draw_values
     # The sampler keeps several figures of its own with each draw.
     parameters = len(model.parameter_names) + sum(len(g.effects) * len(g.levels) for g in model.groupings)
-    draws = request.sampler.chains * (request.sampler.draws or _USUAL_DRAWS)
+    draws = request.sampler.chains * (request.sampler.draws or DRAWS)
     if draws * (parameters + 8) > limit:
         raise TooLarge(
             f"{draws:,} draws of {parameters:,} parameters are past the limit of {limit:,} stored values. "
@@ -166,7 +167,7 @@ def _check_draws(context: Context, request: FitRequest, built: Built) -> None:
 def _is_long(request: FitRequest, built: Built) -> bool:
     sampler, design = request.sampler, built.design
     cells = sum(X.size for X in design.X.values()) + sum(group.Z.size for group in design.groups.values())
-    iterations = sampler.chains * ((sampler.draws or _USUAL_DRAWS) * (sampler.thin or 1) + (sampler.warmup or 0))
+    iterations = sampler.chains * ((sampler.draws or DRAWS) * (sampler.thin or 1) + (sampler.warmup or 0))
     return sampler.engine == "cmdstan" or (cells + 1000) * iterations > _LONG_WORK
 
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from sqlalchemy import select
 
-from stanchion.arrays import Indices
+from stanchion.arrays import Array, Indices
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
 from stanchion.model.rows import make_design
@@ -88,6 +88,7 @@ class Fitted(Accepted):
 
     draws: Draws
     convergence: Convergence  # of `model.parameter_names`
+    usual_effects: Array | None  # the figures of the group effects, where they were stored
     diagnostics: Diagnostics
     notices: list[Notice]
 
@@ -95,11 +96,12 @@ class Fitted(Accepted):
     def of(cls, context: Context, job: JobRecord, result: FitResult) -> Self:
         fit = Accepted.load(context, job.id)
         with context.files.reading(draws_key(job.id, job.attempt)) as path:
-            draws, figures = read_draws(path, fit.model)
+            draws, figures, usual_effects = read_draws(path, fit.model)
         return cls(
             **vars(fit),
             draws=draws,
             convergence=Convergence(**figures),
+            usual_effects=usual_effects,
             diagnostics=result.diagnostics,
             notices=all_notices(fit._notices, result),
         )

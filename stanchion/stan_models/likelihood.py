@@ -96,7 +96,7 @@ class _Likelihood:
         values, row = self._values(positions and f"[{positions}]"), code(self._values("[n]"))
         if not mentions(row, "n"):
             self.statements.append(f"target += {count} * ({row});")
-        elif chance and self.multiply:
+        elif chance and self.multiply and rows.sum() > 8:
             self._product(chance, count, positions)
         elif self.share and self.family.support.discrete and not mentions(row.replace("y_real[n]", ""), "n"):
             counts, repeats = np.unique(self.design.response.y[rows], return_counts=True)
@@ -117,7 +117,7 @@ class _Likelihood:
             return [*own, statement.format(chance(replace(values, linear={**values.linear, **names})))]
 
         lines = [
-            f"int K = {count} %/% 8;",
+            f"int K = ({count} - 1) %/% 8;",  # which leaves some rows over: stanli refuses an empty range of indices
             "vector[K] product = rep_vector(1, K);",
             f"for (k in 0:7) {scope(block('k * K + 1', 'k * K + K', 'K', 'product = product .* {};'))}",
             *block("8 * K + 1", count, f"{count} - 8 * K", "target += log(append_row(product, {}));"),

@@ -4,6 +4,7 @@ posterior/population      (parameter, chain, draw)
 posterior/effects_<k>     (effect_<k>, chain, draw), for the model's k-th grouping
 sample_stats/<name>       (chain, draw)
 convergence/values        (statistic, parameter)
+effects/values            (effect, figure), if stored: the rows of the table of group effects
 
 Parameters' names are the labels of their axis, which may hold any character.
 """
@@ -17,6 +18,7 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.model.draws import Draws
 from stanchion.model.spec import Model
+from stanchion.schemas.posterior import PosteriorRow
 from stanchion.storage.formats import check_format
 from stanchion.storage.netcdf import Group, Variable, write_netcdf
 
@@ -24,7 +26,7 @@ FORMAT = 1
 SAMPLE = ("chain", "draw")
 
 
-def write_draws(path: Path, draws: Draws, convergence: Mapping[str, Array]) -> None:
+def write_draws(path: Path, draws: Draws, convergence: Mapping[str, Array], effects_table: Array) -> None:
     model, shape = draws.model, (-1, draws.chains, draws.count // draws.chains)
     coordinates: dict[str, Sequence[str] | range] = {**sample_coordinates(draws), "parameter": model.parameter_names}
     variables = {"population": Variable(("parameter", *SAMPLE), draws.population.reshape(shape))}
@@ -37,11 +39,14 @@ def write_draws(path: Path, draws: Draws, convergence: Mapping[str, Array]) -> N
         {"values": Variable(("statistic", "parameter"), np.array(list(convergence.values())))},
     )
     groups = {"posterior": Group(coordinates, variables), **sample_stats(draws), "convergence": figures}
+    if len(effects_table):
+        axes = {"effect": range(len(effects_table)), "figure": list(PosteriorRow.model_fields)}
+        groups["effects"] = Group(axes, {"values": Variable(("effect", "figure"), effects_table)})
     write_netcdf(path, groups, {"inference_library": "stanchion", "stanchion_format": FORMAT})
 
 
-def read_draws(path: Path, model: Model) -> tuple[Draws, dict[str, Array]]:
-    """The draws and their convergence. Group effects are read as they are used, even if the file is removed first."""
+def read_draws(path: Path, model: Model) -> tuple[Draws, dict[str, Array], Array | None]:
+    """What `write_draws` was given. Group effects are read as they are used, even if the file is removed first."""
     with h5py.File(path, "r", locking=False) as file:
         check_format("The file of draws", int(file.attrs["stanchion_format"]), FORMAT)
         population = file["posterior/population"][()]
@@ -57,7 +62,8 @@ def read_draws(path: Path, model: Model) -> tuple[Draws, dict[str, Array]]:
             if name not in SAMPLE
         }
         convergence = dict(zip(file["convergence/statistic"].asstr()[()], file["convergence/values"][()], strict=True))
-    return Draws(model, chains, population.reshape(-1, chains * each), effects, stats), convergence
+        table = _mapped(path, file["effects/values"]) if "effects" in file else None
+    return Draws(model, chains, population.reshape(-1, chains * each), effects, stats), convergence, table
 
 
 def sample_coordinates(draws: Draws) -> dict[str, range]:

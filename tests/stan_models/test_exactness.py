@@ -66,6 +66,16 @@ def test_a_row_too_unlikely_for_a_float_still_counts(family, response):
     assert log_density == pytest.approx(log_joint(draws, system.design), abs=ROUNDING)
 
 
+@pytest.mark.parametrize("rows", [16, 17, 23, 24])
+@pytest.mark.parametrize("name", ["between_levels", "ordinal"])
+def test_products_of_rows_leave_none_out(name, rows):
+    whole = example(name)
+    system = System(whole.model, whole.design.take(slice(rows)))
+    probe = Probe(tuned_target(system, normalised=True).program, system.model)
+    draws, log_density = probe.log_density(points(probe)[0])
+    assert log_density == pytest.approx(log_joint(draws, system.design), abs=ROUNDING)
+
+
 def test_levels_without_rows_keep_their_prior():
     whole = example("nested")
     system = System(whole.model, whole.design.take(whole.design.groups["region"].index > 0))

@@ -10,6 +10,7 @@ import pytest
 from stanchion.errors import Conflict
 from stanchion.model.build import build_model
 from stanchion.model.draws import Draws
+from stanchion.posterior.effects import usual_figures
 from stanchion.schemas.model import ModelRequest
 from stanchion.storage.draws import read_draws, write_draws
 from stanchion.storage.models import StoredModel
@@ -28,15 +29,15 @@ def draws():
 
 @pytest.fixture
 def file(draws, tmp_path):
-    write_draws(tmp_path / "draws.nc", draws, {"rhat": draws.population[:, 0]})
+    write_draws(tmp_path / "draws.nc", draws, {"rhat": draws.population[:, 0]}, usual_figures(draws))
     return tmp_path / "draws.nc"
 
 
 def test_draws_come_back_even_after_their_file_is_removed(draws, file):
-    read, convergence = read_draws(file, draws.model)
+    read, convergence, _ = read_draws(file, draws.model)
     file.unlink()
     np.testing.assert_equal(vars(read), vars(draws))
-    np.testing.assert_equal(convergence, {"rhat": draws.population[:, 0]})
+    np.testing.assert_equal(convergence, {"rhat": draws.population[:, 0]}, usual_figures(draws))
     assert read.sample_stats["diverging"].dtype == bool
 
 

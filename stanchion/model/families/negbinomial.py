@@ -69,6 +69,8 @@ class NegativeBinomial(CountFamily):
         return p["mu"] * _more_than(y - 1, p["shape"] + 1, p)
 
     def stan_density(self, p: StanValues) -> list[Term]:
+        if "shape" in p.links or "weights" in p:
+            return [Term(lambda p: p.density("neg_binomial_2_log", p.log("mu"), p["shape"]))]
         # Over twice as quick as Stan's own, since the last term is worked out once for each distinct count.
         return [
             Term(lambda p: f"{p['y_real']} .* {_stan_log_odds(p)}"),

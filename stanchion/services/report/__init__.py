@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from stanchion.errors import StanchionError
 from stanchion.plots.render import RENDERER
-from stanchion.posterior.blocks import thinned
+from stanchion.posterior.blocks import packed, thinned
 from stanchion.posterior.grid import columns_of
 from stanchion.posterior.rows import posterior_rows
 from stanchion.posterior.variance import intraclass, r_squared
@@ -110,7 +110,7 @@ def _shares(fitted: Fitted) -> Iterator[dict[str, Any]]:
     design, model = fitted.design, fitted.model
     if model.prior_only:
         return
-    draws = thinned(fitted.draws, max(VALUES // 2 // design.rows, 40))
+    draws = packed(thinned(fitted.draws, max(VALUES // 2 // design.rows, 40)))
     shares = {}
     if model.family.kind in ("number", "binary"):
         shares["Variance explained (Bayesian R²)"] = r_squared(draws, design)

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import orjson
@@ -60,7 +60,19 @@ class Stanli:
         except RuntimeError as error:
             raise EngineError(f"stanli could not sample: {error}") from error
         statistics = {ours: fit[theirs].reshape(run.chains, -1) for theirs, ours in STATISTICS.items()}
-        return Sample(fit.draws, statistics)
+        return Sample(partial(_variable, fit), statistics)
+
+
+def _variable(fit: stanli.Fit, name: str) -> Array:
+    """A vector is a view. stanli would copy it, and the group effects are most of a fit's memory."""
+    values: Array
+    match fit.variables[name]:
+        case (size,) if size:
+            first = fit.names.index(f"{name}[1]")
+            values = fit.draws()[:, :, first : first + size]
+        case _:
+            values = fit.draws(name)
+    return values
 
 
 @lru_cache(maxsize=256)
