@@ -2,7 +2,7 @@
 
 After Jack Taylor's analysis of a picture-word study. The data are our own simulation in its design. `cong` is 0.5 where
 the word names the picture and -0.5 where not, and `pred` is how predictable that name is. At full size the second
-model has 2,820 group effects and takes some minutes.
+model has 2,820 group effects and takes about three minutes.
 """
 
 import polars as pl
@@ -12,10 +12,10 @@ from stanchion.client import Client
 
 data = pl.read_csv(DATA / "rt.csv")
 terms = "cong * pred + (cong * pred | subj) + (cong | image) + (1 | word)"
-sampler = {"adapt_delta": 0.9, "max_treedepth": 12}
+sampler = {}
 if SMALL:
     data, terms = data.filter(pl.col("subj") <= "s08").gather_every(3), "cong * pred + (1 | subj)"
-    sampler |= {"chains": 2, "warmup": 100, "draws": 100, "thin": 1, "max_treedepth": 5}  # too few to trust
+    sampler = {"chains": 2, "warmup": 100, "draws": 100, "thin": 1, "max_treedepth": 5}  # too few to trust
 client = Client()
 
 # The usual model: a gamma with the identity link, by maximum likelihood and by sampling.

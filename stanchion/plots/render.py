@@ -1,4 +1,4 @@
-"""Vega-Lite as SVG or PNG, by way of a process that is started on first use and then kept."""
+"""Vega-Lite as SVG or PNG, by way of a process that is started once and then kept."""
 
 import atexit
 import subprocess

@@ -27,12 +27,12 @@ class Chains:
         `free_depth` as well, paths may be cut short."""
         if run.adapt_metric:
             return self._sample(run, progress), run
-        plan, done, delta = rounds(run), 0, run.adapt_delta
-        total = sum(short.warmup + short.draws for short in plan) + run.draws * run.thin
         size = sum(self._position.program.coordinates.values())
-        cut = free_step and free_depth and delta == FIRST_ADAPT_DELTA and size >= MANY
-        if hurried := cut and len(plan) > 1:
+        may_cut = free_step and free_depth and run.adapt_delta == FIRST_ADAPT_DELTA and size >= MANY
+        plan, done, delta = rounds(run), 0, run.adapt_delta
+        if may_cut and len(plan) > 1:  # the first round hopes for normals, and is not the last if they disappoint
             plan[0] = replace(plan[0], max_treedepth=short_path(normal_step_size(size))[1])
+        total = sum(short.warmup + short.draws for short in plan) + run.draws * run.thin
         for short in plan:
             sample = self._sample(replace(short, adapt_delta=delta), lambda share: None)
             done += short.warmup + short.draws
@@ -42,11 +42,11 @@ class Chains:
                 break
             smaller_step = free_step and delta < MOST_WARMUP_DELTA and bool(sample.statistics["diverging"].any())
             delta = higher_delta(delta, int(smaller_step))
-            too_hurried = hurried and short is plan[0] and not is_normal(sample, size)
-            if not (self._retune(sample) or smaller_step or too_hurried or run.warmup):
+            disappointed = short.max_treedepth < run.max_treedepth and not is_normal(sample, size)
+            if not (self._retune(sample) or smaller_step or disappointed or run.warmup):
                 break
         step, depth = pooled_step_size(sample), run.max_treedepth
-        if cut and delta == FIRST_ADAPT_DELTA and is_normal(sample, size):
+        if may_cut and delta == FIRST_ADAPT_DELTA and is_normal(sample, size):
             step, depth = short_path(step)
         main = replace(run, warmup=0, step_size=step, max_treedepth=depth)
         sample = self._sample(main, lambda share: progress(share + (1 - share) * done / total))

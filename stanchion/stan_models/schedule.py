@@ -13,7 +13,7 @@ MOST_ATTEMPTS = 4
 # model (rows and group effects, times dpars). That is some fifteen minutes of two cores, but the clock has no say.
 MOST_WORK = 6e10
 DRAWS = 1000
-HUGE = 750_000  # the size from which half as many draws, still three times the effective ones needed, save minutes
+HUGE = 750_000  # the size from which half as many draws, still twice the effective ones needed, save minutes
 FIRST_ADAPT_DELTA = 0.8
 WALLED_ADAPT_DELTA = 0.975  # with any less, a step now and then lands beyond a wall, and the whole run is repeated
 ADAPT_DELTAS = (0.9, 0.95, 0.99, 0.999)

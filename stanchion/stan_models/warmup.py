@@ -12,7 +12,7 @@ import numpy as np
 from stanchion.stan_models.engines.base import Run, Sample
 
 ROUNDS = (100, 100, 150, 150)  # iterations
-LEAST_PATH, PATH = 2.9, 3.5
+LEAST_PATH, PATH = 2.5, 3.5
 STRETCH = 1.5  # the most by which a step is lengthened; that lowers the acceptance rate from 0.8 to about 0.6
 MANY = 100  # parameters, from which it is their number that holds the step down, far below where it would diverge
 

@@ -40,7 +40,10 @@ def write_draws(path: Path, draws: Draws, convergence: Mapping[str, Array], effe
     )
     groups = {"posterior": Group(coordinates, variables), **sample_stats(draws), "convergence": figures}
     if len(effects_table):
-        axes = {"effect": range(len(effects_table)), "figure": list(PosteriorRow.model_fields)}
+        axes: dict[str, Sequence[str] | range] = {
+            "effect": range(len(effects_table)),
+            "figure": list(PosteriorRow.model_fields),
+        }
         groups["effects"] = Group(axes, {"values": Variable(("effect", "figure"), effects_table)})
     write_netcdf(path, groups, {"inference_library": "stanchion", "stanchion_format": FORMAT})
 
