@@ -39,7 +39,7 @@ def run_ours(api: httpx.Client, server: psutil.Process, name: str, dataset: str,
     if name in LONG or not health["healthy"] or len(health["attempts"]) > 1:
         print(
             f"  seed {seed}: {'healthy' if health['healthy'] else 'UNHEALTHY'} after {len(health['attempts'])} runs, "
-            f"R-hat {health['max_rhat']:.4f}, {health['divergences']} divergences"
+            f"R-hat {health['max_rhat']:.4f}, {health['divergences']} divergences, {seconds:.0f} s"
         )
     if name == "rt-shifted":
         truth = json.loads((SHARED / "expected" / "rt-truth.json").read_text())

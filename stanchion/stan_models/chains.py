@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from stanchion.arrays import Array
 from stanchion.errors import SamplingError
 from stanchion.stan_models.engines.base import Engine, Run, Sample
 from stanchion.stan_models.retune import Position, last_position, retuned
@@ -51,6 +52,20 @@ class Chains:
         main = replace(run, warmup=0, step_size=step, max_treedepth=depth)
         sample = self._sample(main, lambda share: progress(share + (1 - share) * done / total))
         return sample, replace(run, warmup=done, adapt_delta=delta, max_treedepth=depth)
+
+    def extend(self, sample: Sample, run: Run, thin: int, progress: Callable[[float], None]) -> tuple[Sample, Run]:
+        """Go on as before, until all the iterations give as many draws at this multiple of the run's thinning."""
+        stride = thin // run.thin
+        kept = slice(0, run.draws // stride * stride, stride)
+        self._position = last_position(self._position.program, sample)
+        rest = replace(run, warmup=0, draws=run.draws - run.draws // stride, thin=thin, seed=(run.seed + thin) % 2**31)
+        more = self._sample(replace(rest, step_size=pooled_step_size(sample)), progress)
+
+        def variable(name: str) -> Array:
+            return np.concatenate([sample.variable(name)[:, kept], more.variable(name)], axis=1)
+
+        statistics = {name: np.c_[first[:, kept], more.statistics[name]] for name, first in sample.statistics.items()}
+        return Sample(variable, statistics), replace(run, thin=thin)
 
     def learn(self, sample: Sample) -> None:
         """Go on from the end of a run, in coordinates that suit its draws."""

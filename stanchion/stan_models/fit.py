@@ -22,13 +22,13 @@ from stanchion.schemas.common import Notice
 from stanchion.schemas.sampling import Attempt, Diagnostics, Sampler
 from stanchion.stan_models.chains import Chains
 from stanchion.stan_models.collect import collect
-from stanchion.stan_models.engines.base import Engine, EngineError, Sample
+from stanchion.stan_models.engines.base import Engine, EngineError, Run, Sample
 from stanchion.stan_models.engines.compiled import CmdStan, is_installed
 from stanchion.stan_models.engines.interpreted import Stanli
 from stanchion.stan_models.health import judge
 from stanchion.stan_models.pilot import PilotFailed
 from stanchion.stan_models.prior_draws import prior_draws
-from stanchion.stan_models.schedule import first_run, next_run
+from stanchion.stan_models.schedule import first_run, next_run, only_lengthens
 from stanchion.stan_models.source import Program
 from stanchion.stan_models.target import Target, plain_target, tuned_target
 
@@ -105,19 +105,22 @@ class Fitting:
         rows = 0 if chains.method == "marginal" else system.design.rows * len(system.dpars)
         size = rows + sum(J * K**2 for J, K in system.shapes) + 200
         run, attempts = first_run(self.sampler, system.model, chains.method, size), list[Attempt]()
+        start = partial(chains.run, free_step=self.sampler.adapt_delta is None)
+        draw: Callable[..., tuple[Sample, Run]] = partial(start, run, free_depth=self.sampler.max_treedepth is None)
         while True:
             with self.stage("sampling"):
-                report = partial(self._report, len(attempts))
-                free_depth = self.sampler.max_treedepth is None and not attempts
-                sample, run = chains.run(run, report, free_step=self.sampler.adapt_delta is None, free_depth=free_depth)
+                sample, run = draw(partial(self._report, len(attempts)))
             with self.stage("checks"):
                 draws = collect(system.model, sample)
                 summary = convergence(draws.population, run.chains)
                 attempts.append(judge(draws, summary, run, chains.method, chains.engine.name))
             if (again := next_run(self.sampler, run, attempts, size)) is None:
                 return self._finish(draws, summary, attempts), sample
-            run = again
-            chains.learn(sample)
+            if only_lengthens(run, again, attempts[-1]):
+                draw = partial(chains.extend, sample, run, again.thin)
+            else:
+                chains.learn(sample)
+                draw = partial(start, again, free_depth=False)
             del sample, draws
 
     def _report(self, attempts_before: int, share: float) -> None:

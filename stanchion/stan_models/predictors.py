@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from stanchion.arrays import Array, Indices
-from stanchion.model.design import Design
+from stanchion.model.design import Design, GroupDesign
 from stanchion.model.spec import Model, Predictor
 from stanchion.model.system import centred
-from stanchion.stan_models.source import Source, stan_name
+from stanchion.stan_models.source import Source, stan_name, vector
 
 POPULATION = 0  # a part of a predictor is X b, or the effects of a grouping, by its number from 1
 WORTHWHILE = 1 / 8  # the share of rows that are distinct, below which parts are worked out on those alone
+LONG_LEVEL = 25  # rows, from which a level is worth a product of its own
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,12 @@ def _sum(
     for g in sorted(set(parts) - {POPULATION}):
         grouping = model.groupings[g - 1]
         group = design.groups[grouping.name]
+        effects = [k for k, effect in enumerate(grouping.effects) if effect.dpar == predictor.dpar]
+        if share and len(effects) >= 3 and design.rows >= LONG_LEVEL * len(grouping.levels):
+            rest.append(_by_level(source, f"{name}_of_{g}{tag}", g, effects, group))
+            continue
         level = source.data(f"level_{g}{tag}", group.index + 1, rows) + "{0}"
-        for k, (effect, z) in enumerate(zip(grouping.effects, group.Z.T, strict=True), 1):
-            if effect.dpar != predictor.dpar:
-                continue
+        for k, z in ((k + 1, group.Z[:, k]) for k in effects):
             if (z != 1).any():
                 rest.append(f"r_{g}_{k}[{level}] .* {source.data(f'Z_{g}_{k}{tag}', z, rows)}{{0}}")
                 continue
@@ -115,3 +118,20 @@ def _sum(
     note = "" if predictor.means is None else "centred, so an intercept is that at the columns' means"
     b = f"b_{name}" + (f"[{source.data(f'columns_{name}{tag}', left + 1)}]" if len(left) < X.shape[1] else "")
     return Linear(source.data(f"X{tag or '_' + name}", X[:, left], rows, len(left), note=note), b, rest)
+
+
+def _by_level(source: Source, name: str, g: int, effects: list[int], group: GroupDesign) -> str:
+    """Each level's rows of Z times its effects, which takes half the time of looking each effect up for each row."""
+    order = np.argsort(group.index, kind="stable")
+    present, first = np.unique(group.index[order], return_index=True)
+    Z, level = source.data(f"Z_{name}", group.Z[order][:, effects]), source.data(f"levels_{name}", present + 1)
+    starts = source.data(f"starts_{name}", np.r_[first, len(order)] + 1)
+    span, own = f"{starts}[j]:{starts}[j + 1] - 1", vector([f"r_{g}_{k + 1}[{level}[j]]" for k in effects])
+    source.add(
+        "model",
+        f"vector[{len(order)}] part_{name};",
+        f"for (j in 1:{len(present)}) part_{name}[{span}] = {Z}[{span}] * {own};",
+    )
+    if (order == np.arange(len(order))).all():
+        return f"part_{name}{{0}}"
+    return f"part_{name}[{source.data(f'place_{name}', np.argsort(order) + 1)}{{0}}]"

@@ -15,11 +15,12 @@ MOST_WORK = 6e10
 DRAWS = 1000
 HUGE = 750_000  # the size from which half as many draws, still twice the effective ones needed, save minutes
 FIRST_ADAPT_DELTA = 0.8
-WALLED_ADAPT_DELTA = 0.975  # with any less, a step now and then lands beyond a wall, and the whole run is repeated
+WALLED_ADAPT_DELTA = 0.9875  # with less, a step now and then lands beyond a wall, and the whole run is repeated
 ADAPT_DELTAS = (0.9, 0.95, 0.99, 0.999)
 MOST_WARMUP_DELTA = 0.95  # a few early divergences do not justify the cost of more
 FIRST_TREEDEPTH = 10
 MOST_THINNING = 8
+NEARLY_ENOUGH = MIN_ESS / 2  # effective draws, with which the chains have mixed and only need more time
 
 
 def first_run(sampler: Sampler, model: Model, method: Method, size: int = 0) -> Run:
@@ -58,9 +59,9 @@ def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> 
     slower = 1.0
     if "divergences" in symptoms and sampler.adapt_delta is None:
         many = last.divergences > run.chains * run.draws / 200
-        delta = max(higher_delta(run.adapt_delta, 1 + many), 0.95)
+        delta = max(higher_delta(run.adapt_delta, 1 + many), 0.95, (1 + run.adapt_delta) / 2)
         new, slower = replace(new, adapt_delta=delta), 1.5
-    ess = min(last.min_ess_bulk or 1, last.min_ess_tail or 1)
+    ess = _least_ess(last)
     # A smaller step changes how the chains mix, so then only the margin of effective draws counts.
     longer = ess < 2 * MIN_ESS if new != run else bool(symptoms - {"divergences"})
     if run.max_treedepth < FIRST_TREEDEPTH and sampler.max_treedepth is None:  # warm-up had shortened the paths
@@ -73,16 +74,27 @@ def next_run(sampler: Sampler, run: Run, attempts: list[Attempt], size: int) -> 
     if sampler.warmup is None and (new != run or "high_rhat" in symptoms):
         # A tuned program's chains go on from where they are. If that has failed too, the pilot may have misjudged the
         # group effects, and Stan's own warm-up takes over.
-        afresh = run.adapt_metric or (len(attempts) > 1 and "divergences" not in symptoms)
+        afresh = run.adapt_metric or (len(attempts) > 1 and "divergences" not in symptoms and ess < NEARLY_ENOUGH)
         new = replace(new, warmup=min(max(2 * run.warmup, 1000), 4000) if afresh else 200, adapt_metric=afresh)
     spent = sum(_gradients(a, a.warmup + a.draws * a.thin) for a in attempts)
     expected = slower * _gradients(last, new.warmup + new.draws * new.thin)
     return new if new != run and (spent + expected) * size <= MOST_WORK else None
 
 
+def only_lengthens(run: Run, again: Run, last: Attempt) -> bool:
+    """Whether the next run can be the last one continued, with its draws kept."""
+    same = replace(again, thin=run.thin, warmup=run.warmup) == run and not run.adapt_metric
+    mixed = not last.divergences and _least_ess(last) >= NEARLY_ENOUGH
+    return same and mixed and again.thin > run.thin and again.thin % run.thin == 0
+
+
 def higher_delta(delta: float, rungs: int) -> float:
     ladder = [delta, *(higher for higher in ADAPT_DELTAS if higher > delta)]
     return ladder[min(rungs, len(ladder) - 1)]
+
+
+def _least_ess(attempt: Attempt) -> float:
+    return min(attempt.min_ess_bulk or 1, attempt.min_ess_tail or 1)
 
 
 def _gradients(attempt: Attempt, iterations: int) -> float:

@@ -41,6 +41,7 @@ REQUESTS = {
     "shifted": {"formula": ["time ~ x + (1 | school)", "ndt ~ 1 + (1 | school)"], "family": "shifted_lognormal"},
     "censored": {"formula": "time | cens(censored) + trunc(lb = 0.2) ~ x + (1 | school)", "family": "weibull"},
     "between_levels": {"formula": "yes ~ x + factor(region) + item + (1 | school) + (1 | item)", "family": "bernoulli"},
+    "long_levels": {"formula": "yes ~ x + (x + w || region)", "family": "bernoulli"},
     "ordinal": {"formula": "rating ~ x + (1 | school)", "family": "cumulative"},
     "categorical": {"formula": "f ~ x + (1 | region)", "family": "categorical"},
 }

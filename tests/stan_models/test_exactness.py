@@ -76,6 +76,18 @@ def test_products_of_rows_leave_none_out(name, rows):
     assert log_density == pytest.approx(log_joint(draws, system.design), abs=ROUNDING)
 
 
+def test_long_levels_may_come_in_order_or_have_no_rows():
+    whole = example("long_levels")
+    index = whole.design.groups["region"].index
+    rows = np.flatnonzero(index != 1).repeat(2)
+    system = System(whole.model, whole.design.take(rows[np.argsort(index[rows])]))
+    program = tuned_target(system, normalised=True, merge=False).program
+    assert program.data["levels_mu_of_1"].tolist() == [1, 3]
+    probe = Probe(program, system.model)
+    draws, log_density = probe.log_density(points(probe)[0])
+    assert log_density == pytest.approx(log_joint(draws, system.design), abs=ROUNDING)
+
+
 def test_levels_without_rows_keep_their_prior():
     whole = example("nested")
     system = System(whole.model, whole.design.take(whole.design.groups["region"].index > 0))

@@ -91,6 +91,23 @@ def test_an_unhealthy_run_is_repeated_with_only_the_settings_left_to_us():
     assert result.draws.count == 600
 
 
+def test_a_run_that_only_needs_more_time_is_continued_and_keeps_its_draws():
+    system, X, noise = conjugate()
+    settings = {"draws": 125, "adapt_delta": 0.8, "max_treedepth": 10}
+    first, longer = fit(system, thin=1, warmup=100, **settings), fit(system, warmup=100, **settings)
+    assert not first.diagnostics.healthy
+    assert longer.diagnostics.healthy
+    thin = longer.diagnostics.attempts[-1].thin
+    before, after = (result.draws.population[0].reshape(4, 125) for result in (first, longer))
+    assert thin > 1
+    assert np.array_equal(after[:, :10], before[:, ::thin][:, :10])
+    assert len(np.unique(after)) > 480
+    mean = np.linalg.solve(X.T @ np.linalg.solve(noise, X) + np.eye(2) / 25, X.T) @ np.linalg.solve(
+        noise, system.design.response.y
+    )
+    assert after.mean() == pytest.approx(mean[0], abs=4 * longer.convergence.mcse[0])
+
+
 def test_divergences_in_warm_up_call_for_a_smaller_step(monkeypatch):
     monkeypatch.setattr("stanchion.stan_models.schedule.FIRST_ADAPT_DELTA", 0.02)
     attempt = fit(example("correlated")).diagnostics.attempts[0]
