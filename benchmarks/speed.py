@@ -37,10 +37,10 @@ def run_ours(api: httpx.Client, server: psutil.Process, name: str, dataset: str,
     api.delete(f"/v1/fits/{fit['id']}")
     health = fit["diagnostics"]
     if name in LONG or not health["healthy"] or len(health["attempts"]) > 1:
-        print(
-            f"  seed {seed}: {'healthy' if health['healthy'] else 'UNHEALTHY'} after {len(health['attempts'])} runs, "
-            f"R-hat {health['max_rhat']:.4f}, {health['divergences']} divergences, {seconds:.0f} s"
-        )
+        print(f"  seed {seed}: {'healthy' if health['healthy'] else 'UNHEALTHY'} after {seconds:.0f} s", flush=True)
+        for run in health["attempts"]:
+            figures = ("warmup", "thin", "gradients", "divergences", "max_rhat", "min_ess_bulk", "min_ess_tail")
+            print("    " + ", ".join(f"{figure} {run[figure] or 0:.6g}" for figure in figures))
     if name == "rt-shifted":
         truth = json.loads((SHARED / "expected" / "rt-truth.json").read_text())
         covered = sum(

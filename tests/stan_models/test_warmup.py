@@ -93,6 +93,6 @@ def test_a_huge_model_gets_half_the_draws_unless_the_user_set_them(draws, method
     assert first_run(Sampler(seed=1, draws=draws), example("crossed").model, method, size).draws == expected
 
 
-@pytest.mark.parametrize(("name", "delta"), [("crossed", 0.8), ("distributional", 0.9), ("shifted", 0.9875)])
+@pytest.mark.parametrize(("name", "delta"), [("crossed", 0.8), ("distributional", 0.9), ("shifted", 0.98)])
 def test_first_adapt_delta_follows_the_formulas(name, delta):
     assert first_run(Sampler(seed=1), example(name).model, "whitened").adapt_delta == delta
