@@ -115,8 +115,8 @@ def run_jobs(api, first, second):
     assert len(send(api, "/v1/aliases/nightly")["history"]) == 2
     asked += [(path, None) for path in ("/v1/aliases/nightly", "/v1/fits/nightly", "/v1/fits/nightly/summary")]
 
-    loo = f"/v1/fits/{fits['constant']}/loo?wait=60&pointwise=true"
-    assert send(api, loo)["rows"]
+    loo = f"/v1/fits/{fits['distributional']}/loo?wait=200&pointwise=true"
+    assert send(api, loo)["rows"] and send(api, "/v1/jobs?kind=loo")["rows"], "Only a LOO that needs a job is stored."
     comparison = finish(api, "/v1/comparisons", {"fits": [fits["curves"], fits["constant"]]})
     methods = {"methods": ["ml", "bootstrap", "bayes"], "resamples": 20}
     intervals = finish(api, f"/v1/fits/{fits['curves']}/intervals", methods)
