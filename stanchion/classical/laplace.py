@@ -15,8 +15,8 @@ import numpy as np
 from stanchion.arrays import Array, Indices
 from stanchion.classical.elimination import Elimination, Pattern
 from stanchion.classical.parameters import Parameters
-from stanchion.classical.regression import STEP
 from stanchion.model.derivatives import observed, semi_definite
+from stanchion.model.regression import STEP
 from stanchion.model.system import System
 
 

@@ -10,10 +10,10 @@ from stanchion.classical.estimate import Estimate, GroupEstimate
 from stanchion.classical.laplace import Laplace
 from stanchion.classical.least_squares import is_linear, least_squares
 from stanchion.classical.parameters import Parameters, without_bounds
-from stanchion.classical.regression import Regression
 from stanchion.classical.search import Objective, minimise, whiten
 from stanchion.classical.starts import mixed_start, orthogonal_effects
 from stanchion.model.design import Design
+from stanchion.model.regression import Regression
 from stanchion.model.spec import Model, Scalar
 from stanchion.model.system import System
 from stanchion.schemas.common import Notice
