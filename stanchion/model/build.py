@@ -8,6 +8,7 @@ from stanchion.arrays import Indices
 from stanchion.errors import DataError, FormulaError
 from stanchion.formula.formulas import read_formulas
 from stanchion.formula.syntax import Node
+from stanchion.model.building.addition_notices import addition_notices
 from stanchion.model.building.columns import Layout
 from stanchion.model.building.families import find_family, find_link
 from stanchion.model.building.given_priors import GivenPriors
@@ -17,6 +18,7 @@ from stanchion.model.building.parameters import Parameters
 from stanchion.model.building.right_sides import RightSide, assign, read_right_side
 from stanchion.model.building.sources import complete_rows, find_sources
 from stanchion.model.building.variables import Learner
+from stanchion.model.cases import counted_rows
 from stanchion.model.design import Design
 from stanchion.model.families.base import Family
 from stanchion.model.frame import Frame, names_in
@@ -57,6 +59,7 @@ def build_model(request: ModelRequest, table: Table, limits: ModelLimits | None 
     outcome = left.outcome(learner.frame, family)
     response = read_response(learner.frame, outcome, family)
     _check_informative(learner.frame, response, outcome, family, left.only_se, request.prior_only)
+    learner.notices.extend(addition_notices(learner.frame, left, response))
 
     priors = GivenPriors(request.priors, [parameter.name for parameter in family.parameters if parameter.main])
     parameters = Parameters(family, response, learner, Layout(learner, limits), priors)
@@ -106,7 +109,8 @@ def _check_informative(
     if only_se and response.se is not None:
         frame.refuse(response.se == 0, "The standard error is 0", "It must be above 0.", code="invalid_addition")
     exact = family.kind == "number" and not family.support.discrete and response.se is None
-    if exact and not prior_only and frame.rows > 1 and response.y.min() == response.y.max():
+    y = response.y[counted_rows(response)]
+    if exact and not prior_only and frame.rows > 1 and y.min() == y.max():
         detail = (
             f"The response {quote(outcome.label)} is the same in every row that is used: there is nothing to model."
         )

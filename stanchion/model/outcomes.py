@@ -40,6 +40,8 @@ def read_response(
     node = parse(outcome.expression)
     y = frame.numbers(node) if family.kind == "number" else _category_codes(frame, node, family)
     censoring = fields.get("censoring", np.zeros(frame.rows))
+    if "censoring" in fields and "y2" not in fields:
+        _refuse_status(frame, nodes["censoring"], censoring)
     if "y2" in fields:
         fields["y2"] = np.where(censoring == Censoring.INTERVAL, fields["y2"], y)
     if outcome.column is not None and not isinstance(node, Name):
@@ -70,7 +72,14 @@ def _read_addition(frame: Frame, field: str, node: Node) -> Array:
         same = np.zeros(frame.rows, dtype=int)
         labels = Labels((node.value,), same, "text") if isinstance(node, Text) else frame.labels(node)
         values = np.array([_CENSORING.get(word.lower(), np.nan) for word in labels.levels], dtype=float)[labels.codes]
-        require(~np.isnan(values), "`left`, `none`, `right` or `interval` (or -1, 0, 1, 2), as `cens()` needs,")
+        frame.refuse(
+            np.isnan(values),
+            f"{quote(node.label)} is not `left`, `none`, `right` or `interval` (or -1, 0, 1, 2), as `cens()` needs,",
+            f"It has {listing(labels.levels, most=6)}. Compare it with the value that means censored on the right, as "
+            f"in `cens({node} == {Text(labels.levels[0]) if labels.type == 'text' else labels.levels[0]})`.",
+            code="invalid_addition",
+            column=node.label,
+        )
     elif field in ("y2", "lb", "ub"):
         values = frame.single(node)
         if field != "y2":
@@ -81,6 +90,24 @@ def _read_addition(frame: Frame, field: str, node: Node) -> Array:
             require(COUNTS.contains(values), "a whole number of trials, 0 or more,")
         require(values >= 0, f"0 or more, as `{field}()` needs,")
     return values
+
+
+def _refuse_status(frame: Frame, node: Node, censoring: Array) -> None:
+    """A 2 with no end of an interval is more likely a status in another coding."""
+    if isinstance(node, Text) or not (twos := censoring == Censoring.INTERVAL).any():
+        return
+    if (labels := frame.labels(node).observed()).type != "number":
+        return
+    censored = "0" if "0" in labels.levels else "1"
+    frame.refuse(
+        twos,
+        f"{quote(node.label)} is coded {listing(labels.levels)}, but `cens()` reads 0 as an event, 1 as censored on "
+        "the right and 2 as censored by an interval, which has no end",
+        f"If {censored} means censored and 2 an event, as for R's `Surv()`, write `cens({node} == {censored})`. For "
+        f"intervals, write `start | cens({node}, end) ~ ...`.",
+        code="invalid_response",
+        column=node.label,
+    )
 
 
 def _check(

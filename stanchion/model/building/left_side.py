@@ -18,6 +18,7 @@ from stanchion.model.jacobian import underlying_column
 from stanchion.model.labels import meaning
 from stanchion.model.limits import ModelLimits
 from stanchion.model.recipe import Outcome
+from stanchion.tables.spellings import LIKE_A_NUMBER
 from stanchion.wording import listing, quote
 
 
@@ -85,6 +86,7 @@ def _fields(name: str, call: Call) -> dict[str, Node]:
 
 def find_categories(learner: Learner, node: Node, family: type[Family], limits: ModelLimits) -> tuple[str, ...]:
     if family.kind == "number":
+        _refuse_categories(learner.frame, node, family)
         return ()
     if family.kind == "binary":
         return _binary(learner, node)
@@ -93,6 +95,30 @@ def find_categories(learner: Learner, node: Node, family: type[Family], limits: 
     if len(learner.labels_of(node).observed().levels) < 2:
         raise _invalid(node, "is the same in every row that is used, and needs two categories or more.")
     return categories
+
+
+def _refuse_categories(frame: Frame, node: Node, family: type[Family]) -> None:
+    """A response of words needs another family, where one with a few words among its numbers needs correcting."""
+    try:
+        frame.values(node)
+    except DataError as error:
+        if error.code != "not_numeric" or not isinstance(node, Name):
+            raise
+        labels = frame.labels(node).observed()
+        if labels.counts[[bool(LIKE_A_NUMBER.fullmatch(level)) for level in labels.levels]].sum() > frame.rows / 2:
+            raise
+        choice = (
+            "`bernoulli`, for two outcomes"
+            if len(labels.levels) <= 2
+            else "`cumulative` if they have an order, which `levels` in `factors` declares, or else `categorical`"
+        )
+        raise DataError(
+            f"The response {quote(node.label)} holds categories ({listing(labels.levels, most=6)}), and the "
+            f"{family.name} family needs numbers. Choose another `family`: {choice}.",
+            code="not_numeric",
+            column=node.label,
+            rows=error.fields["rows"],
+        ) from error
 
 
 def _invalid(node: Node, problem: str) -> DataError:
