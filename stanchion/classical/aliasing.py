@@ -16,8 +16,3 @@ def estimable(X: Array) -> Mask:
             kept[columns[len(diagonal) :]] = False
             return kept
         kept[columns[aliased[0]]] = False
-
-
-def counted(X: Array, weights: Array | None) -> Array:
-    """Without the rows that have no weight."""
-    return X if weights is None else X[weights > 0]

@@ -7,7 +7,7 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.classical import resampling
-from stanchion.classical.aliasing import counted, estimable
+from stanchion.classical.aliasing import estimable
 from stanchion.classical.laplace import Laplace
 from stanchion.classical.maximum import Maximum, regress
 from stanchion.classical.parameters import Parameters, without_bounds
@@ -51,9 +51,9 @@ def _scheme(maximum: Maximum, cluster: str | None) -> tuple[resampling.Resampler
     model, design = maximum.parameters.model, maximum.parameters.system.design
     if not model.groupings:
         return resampling.by_row(model, design), []
-    levels = {grouping.name: len(grouping.levels) for grouping in model.groupings}
+    levels = {name: len(np.unique(group.index)) for name, group in design.groups.items()}
     outermost = resampling.outermost(design)
-    if not (cluster or outermost) and design.response.censoring is None and design.response.weights is None:
+    if not (cluster or outermost) and not design.response.is_censored:
         message = (
             "The grouping factors are crossed, so no clusters of rows are independent. The bootstrap's data sets were "
             "simulated from the `ml` estimates instead. Set `cluster` to resample the levels of one factor."
@@ -71,8 +71,7 @@ def _scheme(maximum: Maximum, cluster: str | None) -> tuple[resampling.Resampler
 
 def _is_fittable(model: Model, design: Design) -> bool:
     matrices = (design.X[p.dpar][:, [not b.prior.is_constant for b in p.coefficients]] for p in model.predictors)
-    response = design.response
-    return bool(np.isfinite(response.y).all()) and all(estimable(counted(X, response.weights)).all() for X in matrices)
+    return bool(np.isfinite(design.response.y).all()) and all(estimable(X).all() for X in matrices)
 
 
 def _refit(model: Model, design: Design, x: Array, basis: Array) -> Array | float:

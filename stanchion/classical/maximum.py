@@ -12,6 +12,7 @@ from stanchion.classical.least_squares import is_linear, least_squares
 from stanchion.classical.parameters import Parameters, without_bounds
 from stanchion.classical.search import Objective, minimise, whiten
 from stanchion.classical.starts import mixed_start, orthogonal_effects
+from stanchion.model.cases import counted
 from stanchion.model.design import Design
 from stanchion.model.regression import Regression
 from stanchion.model.spec import Model, Scalar
@@ -140,6 +141,7 @@ def regress(model: Model, design: Design) -> Estimate:
 
 
 def maximise(model: Model, design: Design) -> Maximum:
+    design = counted(design)
     model = without_bounds(model, design)
     pooled = Parameters(System(replace(model, groupings=()), design))
     regression, units = Regression(pooled.system), pooled.population_units

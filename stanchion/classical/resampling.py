@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from stanchion.arrays import Indices, members
+from stanchion.arrays import Array, Indices, members
 from stanchion.classical.maximum import Maximum
+from stanchion.model.cases import Cases, counted
 from stanchion.model.design import Design, GroupDesign
-from stanchion.model.likelihood import simulate
+from stanchion.model.replicates import Replicator
 from stanchion.model.spec import Model
 
 type Resampler = Callable[[np.random.Generator], tuple[Model, Design]]
@@ -26,7 +27,11 @@ def outermost(design: Design) -> str | None:
 
 
 def by_row(model: Model, design: Design) -> Resampler:
-    return lambda rng: (model, design.take(rng.integers(design.rows, size=design.rows)))
+    """Of weighted rows it is the cases that are drawn, so each row comes back with another weight."""
+    if design.response.weights is None:
+        return lambda rng: (model, design.take(rng.integers(design.rows, size=design.rows)))
+    cases = Cases.of(design.response)
+    return lambda rng: (model, _with_response(design, design.response.y, cases.resampled(rng)))
 
 
 def by_cluster(model: Model, design: Design, name: str) -> Resampler:
@@ -53,6 +58,7 @@ def by_cluster(model: Model, design: Design, name: str) -> Resampler:
 def by_simulation(maximum: Maximum) -> Resampler:
     """With new effects for every group."""
     parameters, system = maximum.parameters, maximum.parameters.system
+    replicator = Replicator.of(system.model.family, system.design.response)
     root, ends = parameters.root(maximum.x), np.cumsum([effects for _, effects in system.shapes])
 
     def resample(rng: np.random.Generator) -> tuple[Model, Design]:
@@ -60,11 +66,16 @@ def by_simulation(maximum: Maximum) -> Resampler:
             rng.standard_normal((levels, k)) @ root[end - k : end, end - k : end].T
             for (levels, k), end in zip(system.shapes, ends, strict=True)
         ]
-        values = system.values(system.offset + system.times(maximum.x[parameters.b], effects))
-        y = simulate(system.model.family, system.design.response, values, rng)
-        return system.model, replace(system.design, response=replace(system.design.response, y=y))
+        values = system.values((system.offset + system.times(maximum.x[parameters.b], effects))[:, :, None])
+        sample = replicator.simulate(values, rng)
+        weights = None if sample.weights is None else sample.weights[:, 0]
+        return system.model, _with_response(system.design.take(sample.rows), sample.y[:, 0], weights)
 
     return resample
+
+
+def _with_response(design: Design, y: Array, weights: Array | None) -> Design:
+    return counted(replace(design, response=replace(design.response, y=y, weights=weights)))
 
 
 def _nested(inner: GroupDesign, outer: GroupDesign) -> bool:

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.classical.aliasing import counted, estimable
+from stanchion.classical.aliasing import estimable
 from stanchion.classical.estimate import GroupEstimate
 from stanchion.classical.maximum import regress
 from stanchion.classical.resampling import rows_by_level
+from stanchion.model.cases import counted
 from stanchion.model.design import Design
 from stanchion.model.distributions import Prior
 from stanchion.model.spec import Coefficient, Grouping, Model, Predictor
@@ -25,6 +26,7 @@ def separate_fits(
     The rest, and an ordinal model's thresholds, are held at their `pooled` values, so that a level's coefficient
     means the same here as in the model.
     """
+    design = counted(design)
     group = design.groups[grouping.name]
     parts = [_widened(predictor, design.X[predictor.dpar], grouping, group.Z, pooled) for predictor in model.predictors]
     whole = replace(design, X={predictor.dpar: X for predictor, X, _ in parts}, groups={})
@@ -37,7 +39,7 @@ def separate_fits(
         own, predictors = whole.take(rows), []
         for predictor, _, held in parts:
             free = np.array([not b.prior.is_constant for b in predictor.coefficients], dtype=bool)
-            free[free] = estimable(counted(own.X[predictor.dpar][:, free], own.response.weights))
+            free[free] = estimable(own.X[predictor.dpar][:, free])
             coefficients = zip(predictor.coefficients, held, free, strict=True)
             fixed = (b if keep else replace(b, prior=Prior("constant", (value,))) for b, value, keep in coefficients)
             predictors.append(replace(predictor, coefficients=tuple(fixed)))

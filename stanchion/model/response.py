@@ -30,6 +30,10 @@ class Response:
     ub: Array | None = None
     log_jacobian: Array | None = None  # log |dy / d(column)| of a transformed response, 0 where a row has a probability
 
+    @property
+    def is_censored(self) -> bool:
+        return self.censoring is not None and bool(self.censoring.any())
+
     def map(self, function: Callable[[Array], Array]) -> "Response":
         return Response(**{name: function(array) for name, array in vars(self).items() if array is not None})
 

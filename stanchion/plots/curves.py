@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from stanchion.plots.chart import Chart, Layer, Spec
-from stanchion.plots.marks import columns, distinct, in_panels, point_intervals, position
+from stanchion.plots.marks import columns, distinct, in_panels, point_intervals, position, raw_marks
 from stanchion.plots.style import BLUE, GREY, INK, named_axis, number, series
 
 MILLISECONDS_A_DAY = 86_400_000
@@ -44,7 +44,7 @@ def curves(
 ) -> Chart:
     """`fit` has `x`, `estimate`, intervals and any `series` and `panel`; with `draws`, those take the ribbons' place.
 
-    `raw` has `x` and `y`. `groups` has `x`, `estimate` and `line`, for a thin curve each. A `marked` fit, or one
+    `raw` is as for `raw_marks`. `groups` has `x`, `estimate` and `line`, for a thin curve each. A `marked` fit, or one
     along levels, has points with intervals.
     """
     panels, labels, place = distinct(fit, "panel"), distinct(fit, "series"), axes.place
@@ -62,7 +62,7 @@ def curves(
     fit, layers = placed(fit), []
     middle = columns(fit.filter(prob=fit["prob"][0]), "x", y="estimate")
     if raw is not None:
-        raw = columns(placed(raw), "x", "y")
+        raw = placed(raw)
         if axes.levels:
             jitter = np.random.default_rng(0).uniform(-0.16, 0.16, len(raw)) / max(len(labels), 1)
             raw = raw.with_columns(pl.col("x") + jitter)
@@ -72,7 +72,7 @@ def curves(
             "size": 24 if each < 400 else 10,
             "opacity": 0.3 if axes.levels or each > 400 else 0.55,
         }
-        layers.append(Layer(raw, mark, place | (colour if len(labels) > 1 else {"color": {"value": GREY}})))
+        layers += raw_marks(raw, "y", mark, place | (colour if len(labels) > 1 else {"color": {"value": GREY}}))
     if groups is not None:
         mark = {"type": "line", "strokeWidth": 0.9, "opacity": 0.6}
         ink = colour if len(labels) > 1 else {"color": {"value": INK}}

@@ -7,7 +7,7 @@ import polars as pl
 
 from stanchion.arrays import Array
 from stanchion.plots.chart import Chart, Layer
-from stanchion.plots.marks import columns, distinct, guide, in_panels, point_intervals, position
+from stanchion.plots.marks import columns, distinct, guide, in_panels, point_intervals, position, raw_marks
 from stanchion.plots.smoothing import bulk, density, histogram
 from stanchion.plots.style import BLUE, VERMILION, hidden, label_margin, named_axis, number, on, series
 
@@ -65,8 +65,10 @@ def ridges(rows: pl.DataFrame, axis: str, *, raw: pl.DataFrame | None = None, ze
     if zero is not None:
         layers.append(guide("x", zero))
     if raw is not None:
-        ticks = raw.filter(pl.col("label").is_in(names)).select("x", y=position("label", names) + 0.17)
-        layers.append(Layer(ticks, {"type": "circle", "color": "#52606d", "size": 14, "opacity": 0.55}, place))
+        ticks = raw.filter(pl.col("label").is_in(names)).with_columns(y=position("label", names) + 0.17)
+        layers += raw_marks(
+            ticks, "x", {"type": "circle", "size": 14, "opacity": 0.55}, place | {"color": {"value": "#52606d"}}
+        )
     layers += point_intervals(rows, "x", place)
     if "observed" in rows:
         mark = {"type": "point", "shape": "diamond", "filled": True, "opacity": 1, "color": VERMILION, "size": 55}

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from stanchion.model.response import Censoring
 from stanchion.plots.chart import Layer, Spec
 from stanchion.plots.style import GREY, INK, on, series
+
+_DIRECTIONS = {"x": ("left", "right"), "y": ("down", "up")}
 
 
 def distinct(rows: pl.DataFrame, column: str) -> list[str]:
@@ -58,6 +61,31 @@ def point_intervals(
     ink = series(labels, title, also="shape") if len(labels) > 1 else {"color": {"value": INK}}
     tooltip = {"tooltip": {"field": "label"}} if "label" in points else {}
     return [*layers, Layer(points, mark, place | ink | tooltip)]
+
+
+def raw_marks(rows: pl.DataFrame, along: str, mark: Spec, encoding: Spec) -> list[Layer]:
+    """Responses `along` an axis, as circles that grow with any `area`.
+
+    Of those with a `censoring`, one with a single limit is a triangle that points away from it, and an interval is a
+    line to its `end`.
+    """
+    if "area" in rows:
+        rows = rows.with_columns(area=5 + 240 * pl.col("area") / pl.col("area").max() * min(1, 60 / len(rows)) ** 0.5)
+        sized = encoding | {"size": {"field": "area", "type": "quantitative", "scale": None}}
+    else:
+        sized = encoding
+
+    def of(kind: Censoring, *names: str) -> pl.DataFrame:
+        return columns(rows.filter(censoring=kind.value) if "censoring" in rows else rows, "x", "y", *names)
+
+    layers = [Layer(of(Censoring.NONE, "area"), mark, sized)]
+    if "censoring" not in rows:
+        return layers
+    for kind, direction in zip((Censoring.LEFT, Censoring.RIGHT), _DIRECTIONS[along], strict=True):
+        triangle = {"type": "point", "shape": f"triangle-{direction}", "size": 1.5 * mark["size"], "strokeWidth": 1}
+        layers.append(Layer(of(kind, "area"), mark | triangle, sized))
+    bar = {"type": "rule", "strokeWidth": 1, "opacity": 0.4}
+    return [*layers, Layer(of(Censoring.INTERVAL, "end"), bar, encoding | {f"{along}2": {"field": "end"}})]
 
 
 def evenly(count: int, most: int) -> list[int]:

@@ -5,24 +5,37 @@ from scipy import ndimage
 
 from stanchion.arrays import Array
 
+MOST_CASES = 100_000  # more would make the kernel narrower than a picture shows
 
-def bulk(values: Array, tail: float = 0.001) -> tuple[float, float]:
+
+def bulk(values: Array, tail: float = 0.001, weights: Array | None = None) -> tuple[float, float]:
     """The range of all but the outermost values, so that a heavy tail does not squeeze the rest. It is never empty."""
-    finite = values[np.isfinite(values)]
-    low, high = np.quantile(finite, [tail, 1 - tail], method="nearest") if len(finite) else (0.0, 0.0)
+    low, high = quantiles(values, [tail, 1 - tail], weights).tolist()
     room = 0 if high - low > 1e-12 * abs(low) else max(abs(low) * 0.01, 0.01)  # less is rounding, and has no bins
     return float(low - room), float(high + room)
 
 
-def density(values: Array, low: float, high: float, points: int = 100) -> tuple[Array, Array]:
+def quantiles(values: Array, shares: list[float], weights: Array | None = None) -> Array:
+    """Of the finite values, and 0 if there are none."""
+    if not (finite := np.isfinite(values)).any():
+        return np.zeros(len(shares))
+    kept = None if weights is None else np.broadcast_to(weights, values.shape)[finite]
+    return np.quantile(values[finite], shares, weights=kept, method="inverted_cdf")
+
+
+def density(
+    values: Array, low: float, high: float, points: int = 100, weights: Array | None = None
+) -> tuple[Array, Array]:
     """A Gaussian kernel estimate with Silverman's bandwidth, reflected at the ends, which may be hard bounds."""
-    values, fine = values[~np.isnan(values)], 4 * points
-    counts, edges = np.histogram(values, fine, (low, high))
-    step, finite = (high - low) / fine, values[np.isfinite(values)]
-    lower, upper = np.quantile(finite, [0.25, 0.75]) if len(finite) else (0, 0)
-    sd = np.std(np.clip(finite, 2 * low - high, 2 * high - low)) if len(finite) else 0
-    bandwidth = 1.06 * (min(sd, (upper - lower) / 1.34) or sd) * max(len(values), 1) ** -0.2
-    smooth = ndimage.gaussian_filter1d(counts / max(len(values), 1) / step, np.clip(bandwidth / step, 3, fine))
+    known, fine = ~np.isnan(values), 4 * points
+    values, weights = values[known], None if weights is None else weights[known]
+    total = len(values) if weights is None else weights.sum()
+    counts, edges = np.histogram(values, fine, (low, high), weights=weights)
+    step, (lower, upper) = (high - low) / fine, quantiles(values, [0.25, 0.75], weights)
+    near = np.clip(values, 2 * low - high, 2 * high - low)
+    sd = np.sqrt(np.cov(near, aweights=weights, ddof=0)) if total else 0
+    bandwidth = 1.06 * (min(sd, (upper - lower) / 1.34) or sd) * max(min(total, MOST_CASES), len(values), 1) ** -0.2
+    smooth = ndimage.gaussian_filter1d(counts / (total or 1) / step, np.clip(bandwidth / step, 3, fine))
     x = np.linspace(low, high, points)
     return x, np.interp(x, edges[:-1] + step / 2, smooth)
 

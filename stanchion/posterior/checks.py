@@ -1,7 +1,7 @@
 """Predictive checks: statistics of the data beside the same statistics of data that the model simulates."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,39 +11,34 @@ from stanchion.formula.parse import parse
 from stanchion.formula.syntax import Call, Name, Node, Text
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
-from stanchion.model.likelihood import censored_range, simulate
-from stanchion.model.response import Censoring
+from stanchion.model.replicates import Replicator
+from stanchion.model.samples import Sample
 from stanchion.model.spec import Model
-from stanchion.posterior.blocks import blocks, take_draws, upright
+from stanchion.posterior.blocks import blocks, take_draws
+from stanchion.posterior.censoring import Censor, completed, recorded
 from stanchion.posterior.predictions import as_numbers
 from stanchion.tables.table import Table, label_of
 from stanchion.wording import quote, suggest
 
-# From responses of shape (rows, data sets) and those rows' positions, to a value for each data set.
-type Statistic = Callable[[Array, Indices], Array]
+# From data sets and their number of cases, to a value for each data set.
+type Statistic = Callable[[Sample, float], Array]
 
 
-def _variance(y: Array) -> Array:
-    result: Array = np.square(y - y.mean(axis=0)).sum(axis=0) / (len(y) - 1)
-    return result
-
-
-def _skewness(y: Array) -> Array:
-    deviation = y - y.mean(axis=0)
+def _skewness(sample: Sample, _: float) -> Array:
+    deviation = sample.centred(sample.y)
     squares = np.square(deviation)
-    result: Array = (squares * deviation).mean(axis=0) / squares.mean(axis=0) ** 1.5
-    return result
+    return sample.mean(squares * deviation) / sample.mean(squares) ** 1.5
 
 
-_PLAIN: dict[str, Callable[[Array], Array]] = {
-    "mean": lambda y: y.mean(axis=0),
-    "sd": lambda y: np.sqrt(_variance(y)),
-    "var": _variance,
-    "median": lambda y: np.median(y, axis=0),
-    "min": lambda y: y.min(axis=0),
-    "max": lambda y: y.max(axis=0),
+_PLAIN: dict[str, Statistic] = {
+    "mean": lambda sample, _: sample.mean(sample.y),
+    "sd": lambda sample, size: np.sqrt(sample.variance(size)),
+    "var": Sample.variance,
+    "median": lambda sample, size: sample.quantile(0.5, size),
+    "min": lambda sample, _: sample.y.min(axis=0),
+    "max": lambda sample, _: sample.y.max(axis=0),
     "skewness": _skewness,
-    "zeros": lambda y: (y == 0).mean(axis=0),
+    "zeros": lambda sample, _: sample.mean(sample.y == 0),
 }
 
 
@@ -56,18 +51,18 @@ def default_statistics(model: Model) -> list[str]:
 def read_statistic(text: str, model: Model, table: Table) -> Statistic:
     match node := parse(text):
         case Name(name) | Call(name, (), ()) if name in _PLAIN:
-            return lambda y, _: _PLAIN[name](y)
+            return _PLAIN[name]
         case Call("quantile", (argument,), ()):
             if not 0 <= (probability := constant(argument)) <= 1:
                 raise argument.place.error("A quantile takes a probability from 0 to 1, as in `quantile(0.9)`.")
-            return lambda y, _: np.quantile(y, probability, axis=0)
+            return lambda sample, size: sample.quantile(probability, size)
         case Call("share", (argument,), ()):
             value = _response_value(argument, model)
-            return lambda y, _: (y == value).mean(axis=0)
+            return lambda sample, _: sample.mean(sample.y == value)
         case Call("cor", (Name(name),), ()):
             if table[name].type == "text":
                 raise node.place.error(f"{quote(name)} holds text, which has no correlation. Use it in `by`.")
-            return lambda y, rows: _correlation(y, table[name].numbers[rows])
+            return lambda sample, _: _correlation(sample, table[name].numbers)
     known = [*_PLAIN, "quantile(p)", "share(value)", "cor(column)"]
     raise node.place.error(f"There is no statistic {quote(text)}. {suggest(text, known, 'statistics')}")
 
@@ -81,32 +76,12 @@ def _response_value(node: Node, model: Model) -> float:
     return float(as_numbers(model, np.array(float(model.categories.index(label)))))
 
 
-def _correlation(y: Array, x: Array) -> Array:
-    """Over the rows where x has a value."""
-    known = np.isfinite(x)
-    x, y = x[known] - x[known].sum() / known.sum(), y[known] - y[known].sum(axis=0) / known.sum()
-    result: Array = x @ y / np.sqrt(x @ x * np.square(y).sum(axis=0))
+def _correlation(sample: Sample, column: Array) -> Array:
+    """Over the rows where the column has a value."""
+    known = sample.take(np.isfinite(column[sample.rows]))
+    x, y = known.centred(column[known.rows, None]), known.centred(known.y)
+    result: Array = known.total(x * y) / np.sqrt(known.total(x * x) * known.total(y * y))
     return result
-
-
-def replicate(draws: Draws, design: Design, rng: np.random.Generator) -> Array:
-    """A data set for each draw: (rows, draws)."""
-    model = draws.model
-    return as_numbers(model, simulate(model.family, upright(design.response), draws.values(design), rng))
-
-
-def completed(draws: Draws, design: Design, rng: np.random.Generator) -> Array:
-    """The data, as (rows, 1); or as (rows, draws), with each censored response drawn from within its limits."""
-    family, response = draws.model.family, design.response
-    y = as_numbers(draws.model, response.y)[:, None]
-    if response.censoring is None or not (censored := response.censoring != Censoring.NONE).any():
-        return y
-    part = design.take(censored)
-    start, end = censored_range(family, part.response)
-    within = replace(part.response, lb=start + 1 if family.support.discrete else np.nextafter(start, np.inf), ub=end)
-    y = np.repeat(y, draws.count, axis=1)
-    y[censored] = replicate(draws, replace(part, response=within), rng)
-    return y
 
 
 @dataclass(frozen=True)
@@ -120,17 +95,33 @@ class Checked:
 
 @np.errstate(all="ignore")
 def check(
-    draws: Draws, design: Design, statistics: Sequence[Statistic], parts: Sequence[Indices], rng: np.random.Generator
+    draws: Draws,
+    design: Design,
+    statistics: Sequence[Statistic],
+    parts: Sequence[Indices],
+    rng: np.random.Generator,
+    *,
+    fill: bool,
 ) -> Checked:
+    """The parts hold only rows that have weight. With `fill`, the draws fill in the cases that were only inspected."""
+    model, replicator = draws.model, Replicator.of(draws.model.family, design.response)
+
+    def figures(sample: Sample, rows: Indices, size: float) -> Array:
+        sample = Sample(as_numbers(model, sample.y), rows[sample.rows], sample.weights)
+        return np.where(np.isnan(sample.y).any(axis=0), np.nan, [statistic(sample, size) for statistic in statistics])
+
     replicated = np.empty((len(parts), len(statistics), draws.count))
     observed, p_value = np.empty((2, len(parts), len(statistics)))
     for i, rows in enumerate(parts):
-        part, in_data = design.take(rows), np.empty(replicated.shape[1:])
-        for piece in blocks(draws.count, len(rows), 2**20):
-            some = take_draws(draws, piece)
-            for values, y in ((replicated[i], replicate(some, part, rng)), (in_data, completed(some, part, rng))):
-                whole = ~np.isnan(y).any(axis=0)
-                values[:, piece] = [np.where(whole, statistic(y, rows), np.nan) for statistic in statistics]
+        part, own = design.take(rows), replicator.take(rows)
+        censor, size = Censor(part.response) if part.response.is_censored else None, own.cases.size
+        in_data = np.repeat(figures(recorded(part.response), rows, size), draws.count, axis=1)
+        for piece in blocks(draws.count, own.entries, 2**20):
+            values = take_draws(draws, piece).values(part)
+            simulated = own.simulate(values, rng)
+            replicated[i, :, piece] = figures(censor(simulated, rng)[0] if censor else simulated, rows, size)
+            if fill and censor and censor.inspected:
+                in_data[:, piece] = figures(censor(completed(own, values, rng), rng)[0], rows, size)
         tied = np.isclose(replicated[i], in_data, rtol=1e-12, atol=0)
         above = np.where(tied, 0.5, replicated[i] > in_data)
         p_value[i] = above.sum(axis=1) / np.sum(~np.isnan(replicated[i] + in_data), axis=1)

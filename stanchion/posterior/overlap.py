@@ -7,18 +7,22 @@ from scipy import ndimage
 
 from stanchion.arrays import Array, Indices, Mask
 from stanchion.errors import InvalidInput, require_within
+from stanchion.model.cases import Cases
 from stanchion.model.draws import Draws
 from stanchion.model.families.base import Family, Values
 from stanchion.model.likelihood import expected, in_range, log_likelihood
 from stanchion.model.response import Censoring, Response
+from stanchion.model.samples import Sample
 from stanchion.model.spec import Model
 from stanchion.posterior.blocks import thinned, upright
+from stanchion.posterior.censoring import recorded
 from stanchion.posterior.grid import Grid
 from stanchion.posterior.limits import OVERLAP_GRID_ROWS
 from stanchion.posterior.marginal_means import predict_grid
 from stanchion.posterior.parts import column_values
 from stanchion.posterior.predictions import Predictions, Quantity
 from stanchion.posterior.rows import Answer, Columns, posterior_rows
+from stanchion.posterior.survival import distribution
 from stanchion.schemas.checks import OverlapRequest
 from stanchion.schemas.common import Notice
 from stanchion.schemas.predictions import Groups
@@ -31,7 +35,10 @@ ROWS_TIMES_DRAWS = 8000  # over the grid; but never fewer than 200 draws
 
 
 def overlap_rows(draws: Draws, data: Table, response: Response, request: OverlapRequest) -> Answer:
-    model, trials = draws.model, 1 if response.trials is None else max(1, int(np.median(response.trials)))
+    model, trials = draws.model, 1
+    if response.trials is not None:
+        median = recorded(replace(response, y=response.trials, y2=None)).quantile(0.5, Cases.of(response).size)
+        trials = max(1, int(median[0]))
     quantity = Quantity(model, "response")
     groups: Groups | None = "marginal" if request.groups == "marginal" else None
     grid, predictions = predict_grid(draws, data, quantity, [request.by], request.at, groups, trials)
@@ -46,10 +53,10 @@ def overlap_rows(draws: Draws, data: Table, response: Response, request: Overlap
     factors = [source.name for source in model.sources if source.name in request.at and source.levels is not None]
     shared = [_has(data, grid, model, name, None) for name in factors]
     notices = list(grid.notices)
-    if response.censoring is not None and response.censoring.any():
-        shared.append(response.censoring == Censoring.NONE)
-        notices.append(Notice(code="censored_rows", message="`observed` leaves out the censored rows."))
-    samples = (response.y[np.all([_has(data, grid, model, request.by, i), *shared], axis=0)] for i in range(2))
+    if response.is_censored:
+        message = "`observed` is from Kaplan-Meier or Turnbull estimates, and counts all beyond their limits as alike."
+        notices.append(Notice(code="censored_rows", message=message))
+    samples = (response.take(np.all([_has(data, grid, model, request.by, i), *shared], axis=0)) for i in range(2))
     labels: Columns = {
         "statistic": ["overlap", "ks"],
         "label": [" vs ".join(conditions.labels)] * 2,
@@ -69,14 +76,22 @@ def distances(first: Array, second: Array) -> Array:
     return np.array([np.minimum(first, second).sum(axis=-1), np.abs(np.cumsum(first - second, axis=-1)).max(axis=-1)])
 
 
-def of_samples(family: Family, *samples: Array) -> Array:
+def of_samples(family: Family, *samples: Response) -> Array:
     """The overlap of what is continuous in two samples is that of kernel density estimates."""
-    if min(map(len, samples)) < 2:
+    if not all(len(sample.y) for sample in samples):
         return np.full(2, np.nan)
-    values = np.unique(np.concatenate(samples))
-    shares = np.array([np.bincount(np.searchsorted(values, y), minlength=len(values)) / len(y) for y in samples])
-    result, smooth = distances(*shares), ~family.is_mass(values)
-    widths = [_bandwidth(y[~family.is_mass(y)]) for y in samples]
+    cases = [Cases.of(sample) for sample in samples]
+    if min(each.size for each in cases) < 1.5:
+        return np.full(2, np.nan)
+    found = [distribution(sample, each.weights) for sample, each in zip(samples, cases, strict=True)]
+    # Past the point where either sample's estimate ends, the two cannot be told apart.
+    first = max(y[1] if y[0] == -np.inf and share[0] > 0 else -np.inf for y, share in found)
+    last = min(y[-2] if y[-1] == np.inf and share[-1] > 0 else np.inf for y, share in found)
+    found = [(np.select([y < first, y > last], [-np.inf, np.inf], y), share) for y, share in found]
+    values = np.unique(np.concatenate([y for y, _ in found]))
+    shares = np.array([np.bincount(np.searchsorted(values, y), share, len(values)) for y, share in found])
+    result, smooth = distances(*shares), ~family.is_mass(values) & np.isfinite(values)
+    widths = [_bandwidth(values[smooth], share[smooth], each.size) for share, each in zip(shares, cases, strict=True)]
     if min(widths) > 0:
         # Closing up gaps that no kernel spans keeps the grid fine beside a far outlier.
         places = np.concatenate([[0], np.cumsum(np.minimum(np.diff(values[smooth]), 10 * max(widths)))])
@@ -101,12 +116,13 @@ def of_model(grid: Predictions, condition: Indices) -> Array:
     return distances(*mixtures)
 
 
-def _bandwidth(y: Array) -> float:
-    """Silverman's rule of thumb, as in R's `density`."""
-    if len(y) < 2:
+def _bandwidth(y: Array, shares: Array, cases: float) -> float:
+    """Silverman's rule of thumb, as in R's `density`, for the values that hold these shares of the cases."""
+    if (size := cases * float(shares.sum())) < 1.5:
         return 0
-    sd, spread = np.std(y, ddof=1), np.ptp(np.quantile(y, [0.25, 0.75])) / 1.34
-    return float(0.9 * (min(sd, spread) or sd) * len(y) ** -0.2)
+    sample = Sample(y[:, None], np.arange(len(y)), shares[:, None])
+    sd, spread = np.sqrt(sample.variance(size)), (sample.quantile(0.75, size) - sample.quantile(0.25, size)) / 1.34
+    return float(0.9 * (min(sd[0], spread[0]) or sd[0]) * size**-0.2)
 
 
 def _edges(grid: Predictions) -> Array:
@@ -126,7 +142,7 @@ def _bins(grid: Predictions, row: int, edges: Array) -> Array:
     y = np.minimum(edges[:, None], np.inf if response.ub is None else response.ub)
     at_most = replace(response, y=y, censoring=np.full(y.shape, float(Censoring.LEFT)))
 
-    def distribution(at: Values) -> Array:
+    def cdf(at: Values) -> Array:
         if family.kind == "number":
             below = np.where(y >= lower, np.exp(log_likelihood(family, at_most, at)), 0)
         elif family.kind == "binary":
@@ -136,4 +152,4 @@ def _bins(grid: Predictions, row: int, edges: Array) -> Array:
         # 1 is added so that an average over groups is refined by its absolute error, and not by that of a far tail.
         return np.where(in_range(family, at), 1 + below, np.nan)
 
-    return np.diff(spread.average(distribution, values).T, prepend=1, append=2)
+    return np.diff(spread.average(cdf, values).T, prepend=1, append=2)

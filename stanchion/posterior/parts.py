@@ -9,6 +9,7 @@ import polars as pl
 from stanchion.arrays import Indices
 from stanchion.errors import DataError
 from stanchion.formula.syntax import Name
+from stanchion.model.cases import counted_rows
 from stanchion.model.design import Design
 from stanchion.model.frame import Frame
 from stanchion.model.labels import Labels
@@ -41,6 +42,12 @@ class Parts:
     def labels(self) -> list[str]:
         cells = zip(*self.columns.values(), strict=True)
         return [", ".join("NA" if cell is None else label_of(cell) for cell in part) for part in cells] or ["all"]
+
+
+def with_weight(table: Table, design: Design) -> tuple[Table, Design]:
+    """The table and its design, without the rows of weight 0."""
+    rows = counted_rows(design.response)
+    return (table, design) if len(rows) == design.rows else (table.take(rows), design.take(rows))
 
 
 def as_list(names: str | Sequence[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """What is read from a fit's parameters: the summary, the group effects, hypotheses, R2, ICC and sensitivity."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import wraps
 
 import numpy as np
@@ -75,14 +74,12 @@ def hypotheses(fitted: Fitted, request: HypothesesRequest) -> Answer:
 def r2(fitted: Fitted, query: IntervalOptions) -> Answer:
     design = fitted.design
     draws, notices = affordable_draws(fitted.draws, design.rows, least=400)
-    designs = {"all": design} | ({"none": replace(design, groups={})} if design.groups else {})
-    if design.response.censoring is not None and design.response.censoring.any():
-        message = (
-            "Censored responses count at the values at which they were censored, so the residuals are not all true."
-        )
+    kinds = ["all", "none"] if design.groups else ["all"]
+    if design.response.is_censored:
+        message = "In each draw the model fills in the censored responses, within their limits."
         notices.append(Notice(code="censored_rows", message=message))
-    values = np.array([r_squared(draws, each) for each in designs.values()])
-    return Answer(posterior_rows(values, query, {"groups": list(designs)}), tuple(notices))
+    values = np.array([r_squared(draws, design, groups=kind == "all") for kind in kinds])
+    return Answer(posterior_rows(values, query, {"groups": kinds}), tuple(notices))
 
 
 @remembered

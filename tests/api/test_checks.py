@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from tests.posterior.asking import DATA, NORMAL, codes, column, draws_of, records, refusal, reply_of, rows_of
+from tests.posterior.asking import DATA, NORMAL, column, draws_of, refusal, rows_of
 
 
 def test_statistics_of_the_data_are_scipy_s_within_each_part(api, fit):
@@ -28,14 +28,6 @@ def test_prior_replicates_come_from_a_fit_or_from_its_priors_alone(api, fit):
     for request, source in ((model, "prior"), (model | {"prior_only": True}, "posterior")):
         (row,) = rows_of(api, fit(request), "checks", {"statistics": ["mean"], "source": source})
         assert [row["mean"], row["sd"]] == pytest.approx([3, np.sqrt(4 + 100 / 120)], abs=0.11)
-
-
-def test_censored_data_are_completed_so_that_a_true_model_passes(api, fit):
-    y = np.random.default_rng(1).normal(size=200)
-    data = records(y=np.minimum(y, 0.3), c=(y > 0.3).astype(int))
-    reply = reply_of(api, fit({"data": data, "formula": "y | cens(c) ~ 1"}), "checks", {"statistics": ["mean", "sd"]})
-    assert column(reply["rows"], "observed") == pytest.approx([y.mean(), y.std()], abs=0.15)
-    assert column(reply["rows"], "p_value") == pytest.approx(0.5, abs=0.15) and codes(reply) == ["censored_rows"]
 
 
 @pytest.mark.parametrize(

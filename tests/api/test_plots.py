@@ -177,7 +177,10 @@ def test_a_groups_panel_has_its_own_line_and_rows(api, url, spec):
     line, dots = (marks(figure, mark)[0].filter(panel=names.index("g07")) for mark in ("line", "circle"))
     slopes = api.get(f"{url('main')}/coef", params={"term": "x"}).json()["rows"]
     assert np.polyfit(line["x"], line["y"], 1)[0] == pytest.approx(slopes[7]["mean"], abs=1e-5)
-    assert dots["y"].to_list() == pytest.approx(DATA.filter(g="g07")["y"].to_list())
+    # Each dot is as far from the line as its row is from what the fit expects, given the row's own `label`.
+    expected = pl.DataFrame(api.post(f"{url('main')}/predictions", json={}).json()["rows"])["mean"]
+    residuals = (DATA["y"] - expected).filter(DATA["g"] == "g07").to_numpy()
+    assert dots["y"].to_numpy() - np.interp(dots["x"], line["x"], line["y"]) == pytest.approx(residuals, abs=0.06)
 
 
 def test_ridge_of_a_binomial_has_each_groups_probability_and_proportions(api, url, spec):

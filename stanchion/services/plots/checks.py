@@ -5,6 +5,8 @@ import polars as pl
 
 from stanchion.arrays import Array
 from stanchion.errors import InvalidInput
+from stanchion.model.replicates import Replicator
+from stanchion.model.samples import Sample
 from stanchion.plots.densities import histograms
 from stanchion.plots.figure import Figure
 from stanchion.plots.forests import forest, forests
@@ -12,12 +14,15 @@ from stanchion.plots.predictive import INTERVAL, frequencies, overlaid_densities
 from stanchion.plots.smoothing import bulk
 from stanchion.plots.style import COLOURS, percentages
 from stanchion.posterior.blocks import thinned
-from stanchion.posterior.checks import completed
+from stanchion.posterior.censoring import recorded
 from stanchion.posterior.parts import partition
 from stanchion.posterior.predictions import as_numbers
+from stanchion.posterior.streams import stream
 from stanchion.schemas.checks import ChecksRequest
-from stanchion.services.checks import checks, replicates
+from stanchion.services.checks import checks, draws_from
 from stanchion.services.plots.subject import VALUES, Subject
+from stanchion.services.plots.survival import survival
+from stanchion.services.predictions import seed_of
 
 CURVES = 50
 BAR_REPLICATES = 400
@@ -28,39 +33,45 @@ MOST_HISTOGRAMS = 16
 
 
 def predictive(subject: Subject) -> Figure:
-    query, fitted, model = subject.query, subject.fitted, subject.model
-    support, response = model.family.support, fitted.design.response
-    parts, overlaid = partition(query.by, model, fitted.used), query.panels is False and bool(query.by)
+    query, model, design = subject.query, subject.model, subject.design
+    parts, overlaid = partition(query.by, model, subject.table), query.panels is False and bool(query.by)
     labels = subject.levels(parts.labels, len(COLOURS) if overlaid else MOST_PANELS)
-    count = int(np.clip(VALUES // 3 // len(response.y), 8, BAR_REPLICATES if support.discrete else CURVES))
-    data = completed(thinned(fitted.draws, 1), fitted.design, np.random.default_rng(0))
-    values = np.c_[data, replicates(fitted, count, query.source)]
-    if np.isnan(values[:, 1:]).all():
+    replicator, rng = Replicator.of(model.family, design.response), stream(seed_of(subject.fitted, None), "replicates")
+    most = BAR_REPLICATES if model.family.support.discrete and not design.response.is_censored else CURVES
+    draws = thinned(subject.fitted.draws, int(np.clip(VALUES // 3 // replicator.entries, 8, most)))
+    replicates = replicator.simulate(draws_from(query.source, draws, rng).values(design), rng)
+    if np.isnan(replicates.y).all():
         raise InvalidInput("No data can be simulated: every draw takes a parameter outside its range.")
-    chosen = {label: values[parts.index == parts.labels.index(label)] for label in labels}
-    if (bars := _bars(subject, values, overlaid)) is not None:
-        chart = frequencies(chosen, subject.response, bars, model.categories)
+    chosen = {label: parts.index == parts.labels.index(label) for label in labels}
+    legend = ", ".join(query.by) if overlaid else None
+    if design.response.is_censored:
+        return subject.figure(survival(subject, _title(subject, "survival curve"), replicates, chosen, legend, rng))
+
+    both = [sample.with_values(as_numbers(model, sample.y)) for sample in (recorded(design.response), replicates)]
+    samples = {label: (both[0].take(rows), both[1].take(rows[replicates.rows])) for label, rows in chosen.items()}
+    if (bars := _bars(subject, *both, overlaid=overlaid)) is not None:
+        chart = frequencies(samples, subject.response, bars, model.categories)
         note = f"Bars are the data. Points and lines are the median and {percentages([INTERVAL])} of the simulations."
     else:
-        curves, rng = np.r_[0, 1 : values.shape[1] : -(-count // CURVES)], np.random.default_rng(0)
-        if max(map(len, chosen.values())) > DENSITY_ROWS:
+        if max(len(simulated.y) for _, simulated in samples.values()) > DENSITY_ROWS:
             subject.remarks.append(f"Each curve is from at most {DENSITY_ROWS:,} rows, taken at random.")
-        few = {label: each[rng.permutation(len(each))[:DENSITY_ROWS]][:, curves] for label, each in chosen.items()}
-        legend = ", ".join(query.by) if overlaid else None
+        few = {label: (_few(data, rng), _few(simulated, rng)) for label, (data, simulated) in samples.items()}
+        support = model.family.support
         chart = overlaid_densities(few, subject.response, support.lower, support.upper, legend=legend)
         note = "The thick line is the data, and each thin one a data set simulated from the model."
         note += " A flat top is a peak that was cut." * (query.source == "prior" or model.prior_only)
-    if response.censoring is not None and response.censoring.any():
-        subject.remarks.append("Censored responses are filled in from the model, within their limits.")
     return subject.figure(Figure(_title(subject, "distribution"), [chart], [note]))
 
 
 def statistics(subject: Subject) -> Figure:
-    query, fitted = subject.query, subject.within_budget(subject.fitted.observations.used, least=50)
-    parts = partition(query.by, subject.model, fitted.used)
+    entries = Replicator.of(subject.model.family, subject.design.response).entries
+    query, fitted = subject.query, subject.within_budget(entries, least=50)
+    parts = partition(query.by, subject.model, subject.table)
     few = parts.count * (len(query.statistic) or 4) <= MOST_HISTOGRAMS
     fields = {"statistics": query.statistic or None, "by": query.by, "source": query.source, "prob": 0.9}
-    rows = checks(fitted, ChecksRequest.model_validate(fields | {"draws": fitted.draws.count if few else None})).rows
+    answer = checks(fitted, ChecksRequest.model_validate(fields | {"draws": fitted.draws.count if few else None}))
+    subject.remarks.extend(notice.message for notice in answer.notices if notice.code == "censored_rows")
+    rows = answer.rows
     labels = pl.Series(parts.labels).gather(np.arange(len(rows)) * parts.count // len(rows))
     title = _title(subject, "statistics")
     if not few:
@@ -81,14 +92,20 @@ def statistics(subject: Subject) -> Figure:
     return subject.figure(Figure(title, [histograms(panels, rows["observed"].to_list())], [note]))
 
 
-def _bars(subject: Subject, values: Array, overlaid: bool) -> Array | None:
-    """The responses that get a bar each, if they are few enough. The first column of `values` is the data."""
+def _few(sample: Sample, rng: np.random.Generator) -> Sample:
+    """As many rows and data sets as a picture of densities needs."""
+    some = sample.data_sets(slice(None, None, -(-sample.y.shape[1] // CURVES)))
+    return some.take(rng.permutation(len(some.y))[:DENSITY_ROWS]) if len(some.y) > DENSITY_ROWS else some
+
+
+def _bars(subject: Subject, data: Sample, replicates: Sample, *, overlaid: bool) -> Array | None:
+    """The responses that get a bar each, if they are few enough."""
     model = subject.model
     if model.categories:
         return as_numbers(model, np.arange(len(model.categories), dtype=float))
     if overlaid or not model.family.support.discrete:
         return None
-    ends = np.round([*bulk(values[:, 1:], 0.005), *bulk(values[:, 0])])
+    ends = np.round([*bulk(replicates.y, 0.005, replicates.weights), *bulk(data.y, weights=data.weights)])
     return np.arange(ends.min(), ends.max() + 1) if np.ptp(ends) <= MOST_BARS else None
 
 

@@ -12,18 +12,22 @@ from stanchion.plots.curves import Axes, curves
 from stanchion.plots.figure import Figure
 from stanchion.plots.marks import evenly
 from stanchion.posterior.parts import column_values
+from stanchion.posterior.standardised import is_additive
+from stanchion.services.plots.averages import data_means, other_columns, plot_grid
+from stanchion.services.plots.dots import dots
 from stanchion.services.plots.grids import (
+    Grid,
     along,
     given_values,
     grid_means,
     joined_keys,
     points_of,
 )
-from stanchion.services.plots.raw import ChosenGroups, raw_dots, raw_means, raw_rows
+from stanchion.services.plots.raw import ChosenGroups, raw_means, raw_rows
 from stanchion.services.plots.scales import ResponseScale
 from stanchion.services.plots.subject import Subject
 from stanchion.tables.table import label_of
-from stanchion.wording import quote
+from stanchion.wording import listing, quote
 
 STRANDS = 100
 MOST_CURVES = 60
@@ -36,7 +40,7 @@ def effects(subject: Subject) -> Figure:
     source, at = along(subject, [*query.by]), given_values(subject)
     x = source.name
     if source.levels is None:
-        at.setdefault(x, points_of(source))
+        at.setdefault(x, points_of(subject, source))
     elif len(source.levels) > MOST_CURVES and x not in at:
         subject.remarks.append(f"{MOST_CURVES} of the {len(source.levels):,} levels are shown; `at` picks others.")
         at[x] = [source.levels[k] for k in evenly(len(source.levels), MOST_CURVES)]
@@ -47,24 +51,25 @@ def effects(subject: Subject) -> Figure:
     group = ChosenGroups(subject, MOST_PANELS if in_panels else MOST_CURVES) if query.group else None
     strands = STRANDS // (4 if by or in_panels else 1) if query.style == "spaghetti" else None
 
+    grid = plot_grid(subject, [x, *by], at) if scale.is_of_data else None
+
     def predicted(own: ChosenGroups | None, draws: int | None) -> pl.DataFrame:
-        columns = [name for name in own.columns if name not in (x, *by)] if own else []
-        rows = grid_means(subject, [x, *by, *columns], at | (own.at if own else {}), draws, 0.95)
+        if grid is not None:
+            rows = data_means(subject, grid, [x, *by], own.rows if own else None, draws)
+        else:
+            rows = _marginal_means(subject, [x, *by], at, own, draws)
         rows = rows.with_columns(x="key0", part=joined_keys(rows, range(1, len(by) + 1)))
-        if own is None:
+        if own is None or not own.is_between(by):
             return rows
-        keys = joined_keys(rows, [[x, *by, *columns].index(name) for name in own.columns])
-        rows = rows.with_columns(line=keys.replace_strict(own.labels, default=None)).drop_nulls("line")
-        return (
-            rows.join(own.seen(by), on=["line", "part"], how="semi", maintain_order="left")
-            if own.is_between(by)
-            else rows
-        )
+        return rows.join(own.seen(by), on=["line", "part"], how="semi", maintain_order="left")
 
     fit = predicted(group if in_panels else None, strands)
     lines = predicted(group, None) if group and not in_panels else None
     levels = [label_of(value) for value in fit["x"].unique(maintain_order=True)] if source.levels else []
-    raw = raw_rows(subject, x, levels, by, fit, group) if scale.is_of_data else None
+    fit, lines = (
+        fit.with_columns(x=_positions(fit["x"], levels, source)),
+        None if lines is None else lines.with_columns(x=_positions(lines["x"], levels, source)),
+    )
     # Categories take the colours, and so leave the panels to `by`.
     colour = "category" if "category" in fit else "part" if by and (group or not in_panels) else None
     panel = "line" if group and in_panels else "part" if by and colour != "part" else None
@@ -79,15 +84,20 @@ def effects(subject: Subject) -> Figure:
         return rows.with_columns(**roles)
 
     def placed(rows: pl.DataFrame) -> pl.DataFrame:
-        rows = arranged(rows).with_columns(x=_positions(rows["x"], levels, source))
+        rows = arranged(rows)
         return rows.with_columns(pl.concat_str("line", colour).alias("line")) if "line" in rows and colour else rows
 
     legend = subject.response if colour == "category" else ", ".join(by)
     axes = Axes(x, scale.label, legend, levels, source.type == "date" and not levels)
-    shown = None if raw is None else raw_dots(subject, arranged(raw), binned=subject.model.family.kind != "number")
+    shown = None
+    if scale.is_of_data:
+        raw = arranged(raw_rows(subject, x, levels, by, fit, group)).drop_nulls(["x", "y"])
+        shown = dots(subject, raw, fit if lines is None else lines, other_columns(subject, _exact(subject, x, by, fit)))
     chart = curves(placed(fit), axes, raw=shown, groups=None if lines is None else placed(lines))
     spread = f"{strands} draws" if strands and not levels else subject.interval_words(0.95)
-    whose = f" for each {query.group}" if panel == "line" else " in a typical group" if subject.model.groupings else ""
+    whose = (
+        f" for each {query.group}" if panel == "line" else _averaging(subject, [x, *by, *at], of_data=scale.is_of_data)
+    )
     notes = [f"The posterior mean{whose}, with {spread}."]
     notes += [f"Each thin line is one {query.group}."] * (lines is not None)
     return subject.figure(Figure(f"{scale.label if query.dpar else subject.response} by {x}", [chart], notes))
@@ -95,14 +105,14 @@ def effects(subject: Subject) -> Figure:
 
 def data(subject: Subject) -> Figure:
     """Raw means, with no model: any column may be `x` or `by`."""
-    query, model, table = subject.query, subject.model, subject.fitted.used
+    query, model, table = subject.query, subject.model, subject.table
     x = query.x or along(subject, query.by).name
     is_factor = table[x].type in ("text", "boolean") or any(s.name == x and s.levels for s in model.sources)
     levels = [label_of(value) for value in column_values(x, model, table)[0].drop_nulls()] if is_factor else []
     if len(levels) > MOST_CURVES:
         raise InvalidInput(f"{quote(x)} has {len(levels):,} levels, and {MOST_CURVES} fit. Try it as `group`.")
     group = ChosenGroups(subject, MOST_PANELS) if query.group else None
-    raw = raw_rows(subject, x, levels, query.by, None, group).drop_nulls("x")
+    raw = raw_rows(subject, x, levels, query.by, None, group).drop_nulls(["x", "y"])
     by_category = "category" in raw
     if by_category and query.by and group:
         raise InvalidInput("The categories and the groups leave no room for `by`.")
@@ -123,6 +133,37 @@ def data(subject: Subject) -> Figure:
     axes = Axes(x, ResponseScale(subject, None).label, legend, levels, table[x].type == "date" and not levels)
     note = f"Raw means with {subject.interval_words(0.95)} from each point's own rows (Student's t). No model is used."
     return subject.figure(Figure(f"{subject.response} by {x}", [curves(cells, axes, marked=True)], [note]))
+
+
+def _marginal_means(
+    subject: Subject, by: list[str], at: Grid, own: ChosenGroups | None, draws: int | None
+) -> pl.DataFrame:
+    if own is None:
+        return grid_means(subject, by, at, draws, 0.95)
+    columns = list(dict.fromkeys([*by, *own.columns]))
+    rows = grid_means(subject, columns, at | own.at, draws, 0.95)
+    keys = joined_keys(rows, [columns.index(name) for name in own.columns])
+    return rows.with_columns(line=keys.replace_strict(own.labels, default=None)).drop_nulls("line")
+
+
+def _exact(subject: Subject, x: str, by: list[str], fit: pl.DataFrame) -> list[str]:
+    """The columns whose value in a row is that of the curve which the row is drawn with."""
+    factors = {source.name for source in subject.model.sources if source.levels or source.type != "number"}
+    return [x] + [
+        name
+        for k, name in enumerate(by, 1)
+        if name in factors or np.isin(subject.table[name].numbers, fit[f"key{k}"].cast(pl.Float64)).all()
+    ]
+
+
+def _averaging(subject: Subject, named: list[str], *, of_data: bool) -> str:
+    groupings = [grouping.name for grouping in subject.model.groupings]
+    typical = " in a typical group" * bool(groupings)
+    if not of_data:
+        return typical
+    additive = is_additive(subject.model)
+    averaged = other_columns(subject, named) + groupings * (not additive)
+    return typical * additive + f", averaged over the data's {listing(averaged, most=5)}" * bool(averaged)
 
 
 def _positions(values: pl.Series, levels: Sequence[str], source: Source) -> pl.Series:

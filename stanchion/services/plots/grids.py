@@ -78,8 +78,10 @@ def given_values(subject: Subject) -> Grid:
     return grid
 
 
-def points_of(source: Source) -> list[str | float | int | bool]:
-    points = np.linspace(source.minimum or 0, source.maximum or 0, POINTS)
+def points_of(subject: Subject, source: Source) -> list[str | float | int | bool]:
+    numbers = subject.table[source.name].numbers
+    numbers = numbers[np.isfinite(numbers)]
+    points = np.linspace(numbers.min(), numbers.max(), POINTS)
     if source.type == "date":
         return [str(moment) for moment in (points * 86_400).astype("datetime64[s]")]
     return [float(point) for point in points]

@@ -1,24 +1,25 @@
 """Plots with a row or a point for each group."""
 
-import numpy as np
 import polars as pl
 
 from stanchion.errors import InvalidInput
+from stanchion.model.cases import sample_rows
 from stanchion.model.names import qualified
 from stanchion.plots import scatters
 from stanchion.plots.densities import ridges
 from stanchion.plots.figure import Figure
 from stanchion.plots.forests import forest, forests
-from stanchion.plots.marks import distinct, evenly
+from stanchion.plots.marks import distinct
 from stanchion.plots.style import METHODS
 from stanchion.posterior.effects import require_known
-from stanchion.posterior.parts import partition
-from stanchion.posterior.prediction_rows import PredictionPlan
+from stanchion.posterior.predictions import Quantity
+from stanchion.posterior.rows import posterior_rows
+from stanchion.posterior.standardised import mean_fitted
 from stanchion.schemas.intervals import IntervalMethod
-from stanchion.schemas.posterior import EffectsQuery
-from stanchion.schemas.predictions import Aggregate, PredictionRequest
+from stanchion.schemas.posterior import EffectsQuery, IntervalOptions
 from stanchion.services import estimates
 from stanchion.services.plots.parameters import PROBS
+from stanchion.services.plots.raw import few_dots, responses
 from stanchion.services.plots.scales import ResponseScale
 from stanchion.services.plots.subject import Subject, method_rows
 from stanchion.wording import count
@@ -90,31 +91,34 @@ def shrinkage(subject: Subject) -> Figure:
 
 def ridge(subject: Subject) -> Figure:
     """What the fit expects in each group, averaged over the group's own rows, beside those rows."""
-    grouping, fitted, family = subject.grouping(), subject.fitted, subject.model.family
+    grouping, family = subject.grouping(), subject.model.family
     by_category = family.kind in ("ordinal", "nominal") and subject.query.dpar is None
     scale = ResponseScale(subject, family.parameters[0].name if by_category else subject.query.dpar)
-    index = fitted.design.groups[grouping.name].index
-    raw = pl.DataFrame({"label": pl.Series(grouping.levels).gather(index), "x": subject.observed()}).fill_nan(None)
-    means = raw.group_by("label").agg(observed=pl.col("x").mean()).sort("observed", "label")
-    chosen = np.flatnonzero(raw["label"].is_in(subject.levels(means["label"].to_list(), MOST_RIDGES)))
-    used = chosen[evenly(len(chosen), RIDGE_ROWS)]
-    if len(used) < len(chosen):
-        subject.remarks.append(f"From {len(used):,} of their {len(chosen):,} rows.")
-    draws, columns = subject.within_budget(len(used)).draws, subject.columns(grouping)
-    aggregate = Aggregate(by=columns, statistic="mean")
-    request = PredictionRequest(dpar=scale.dpar, aggregate=aggregate, draws=2000, **subject.intervals(*PROBS))
-    table = fitted.used.take(used)
-    rows = PredictionPlan(draws, table, fitted.rows[used], request, 0).answer().rows
-    first_rows = np.unique(partition(columns, subject.model, table).index, return_index=True)[1]
-    labels = raw["label"].gather(np.repeat(used[first_rows], len(request.probs)))
-    rows = rows.select("prob", "lower", "upper", "draws", estimate="mean", label=labels)
+    dpar = Quantity(subject.model, "mean", scale.dpar).dpar  # which is thereby known to exist
+    raw = responses(subject).rename({"y": "x"})
+    raw = raw.with_columns(label=pl.Series(grouping.levels).gather(subject.design.groups[grouping.name].index))
+    observed = (pl.col("x") * pl.col("weight")).sum() / pl.col("weight").sum()
+    censored = (pl.col("censoring") != 0).any() if "censoring" in raw else pl.lit(False)
+    means = raw.drop_nulls("x").group_by("label").agg(observed=observed, censored=censored).sort("observed", "label")
+    raw = raw.drop_nulls("x").filter(pl.col("label").is_in(subject.levels(means["label"].to_list(), MOST_RIDGES)))
+    groups = {str(label): own["row"].to_numpy() for (label,), own in raw.partition_by("label", as_dict=True).items()}
+    picked = [(own, *sample_rows(subject.weights[own], RIDGE_ROWS // len(groups))) for own in groups.values()]
+    if (used := sum(len(some) for _, some, _ in picked)) < len(raw):
+        subject.remarks.append(f"From {used:,} of their {len(raw):,} rows.")
+    draws = subject.within_budget(used).draws
+    values = (mean_fitted(draws, subject.design.take(own[some]), weights, dpar) for own, some, weights in picked)
+    rows = posterior_rows(values, IntervalOptions(**subject.intervals(*PROBS)), {"label": list(groups)}, draws=2000)
+    rows = rows.select("prob", "lower", "upper", "draws", "label", estimate="mean")
     rows = rows.sort("estimate", descending=True, maintain_order=True)
     notes = [f"The posterior of each group's mean over its own rows, with {subject.interval_words(*PROBS)}."]
     dots = None
     if scale.is_of_data:
+        # The mean of the recorded values of a group with censored rows estimates nothing.
+        means = means.select("label", observed=pl.when(~pl.col("censored")).then("observed"))
         rows = rows.join(means, on="label", maintain_order="left")
-        dots = None if family.kind == "binary" else raw[chosen[evenly(len(chosen), MOST_RAW)]]
-        notes.append(f"Diamonds are the raw means{'' if dots is None else ', and grey dots the raw values'}.")
+        dots = None if family.kind == "binary" else few_dots(subject, raw, MOST_RAW)
+        whose = " of groups with no censored row" * ("censoring" in raw)
+        notes.append(f"Diamonds are the raw means{whose}{'' if dots is None else ', and grey dots the raw values'}.")
     return subject.figure(
         Figure(f"{subject.response} by {grouping.name}", [ridges(rows, scale.label, raw=dots)], notes)
     )

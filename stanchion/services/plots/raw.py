@@ -6,12 +6,15 @@ import numpy as np
 import polars as pl
 
 from stanchion.arrays import Array, Indices
+from stanchion.model.cases import sample_rows
+from stanchion.model.response import Censoring, Response
 from stanchion.posterior.parts import Parts, column_values, partition
+from stanchion.posterior.predictions import as_numbers
+from stanchion.posterior.survival import restricted_moments
 from stanchion.services.plots.subject import Subject
 from stanchion.tables.table import label_of
 from stanchion.wording import count
 
-MOST_RAW = 2000
 BINS = 12
 
 
@@ -21,9 +24,10 @@ class ChosenGroups:
     def __init__(self, subject: Subject, most: int) -> None:
         grouping, self._subject = subject.grouping(), subject
         self.columns = subject.columns(grouping)
-        self.chosen = subject.levels(grouping.levels, most)
-        self.of_rows = pl.Series(grouping.levels).gather(subject.fitted.design.groups[grouping.name].index)
-        parts = partition(self.columns, subject.model, subject.fitted.used)
+        index = subject.design.groups[grouping.name].index
+        self.chosen = subject.levels(pl.Series(grouping.levels).gather(np.unique(index)).to_list(), most)
+        self.of_rows = pl.Series(grouping.levels).gather(index)
+        parts = partition(self.columns, subject.model, subject.table)
         names = self.of_rows.gather(np.unique(parts.index, return_index=True)[1])
         kept = names.is_in(self.chosen)
         self.labels = dict(zip(pl.Series(parts.labels).filter(kept), names.filter(kept), strict=True))
@@ -31,13 +35,29 @@ class ChosenGroups:
             name: cells.filter(kept).unique(maintain_order=True).to_list() for name, cells in parts.columns.items()
         }
 
+    @property
+    def rows(self) -> dict[str, Indices]:
+        return {level: (self.of_rows == level).arg_true().to_numpy() for level in self.chosen}
+
     def seen(self, by: Sequence[str]) -> pl.DataFrame:
-        parts = partition(by, self._subject.model, self._subject.fitted.used)
+        parts = partition(by, self._subject.model, self._subject.table)
         return pl.DataFrame({"line": self.of_rows, "part": pl.Series(parts.labels).gather(parts.index)}).unique()
 
     def is_between(self, by: Sequence[str]) -> bool:
         """Whether `by` has factors only, so that a group is drawn only at the levels that it was seen in."""
         return all(source.levels for source in self._subject.model.sources if source.name in by)
+
+
+def responses(subject: Subject) -> pl.DataFrame:
+    """Each `row` with its `y`, which is a share where there are trials, its `weight`, and how it is censored."""
+    response, cases = subject.design.response, subject.cases
+    trials = 1 if response.trials is None else np.where(response.trials > 0, response.trials, np.nan)
+    y = as_numbers(subject.model, response.y) / trials
+    rows = pl.DataFrame({"row": np.arange(len(y)), "y": y, "weight": subject.weights}).fill_nan(None)
+    rows = rows.with_columns(cases=cases.weights, squares=cases.squares)
+    if response.censoring is None or not response.is_censored:
+        return rows
+    return rows.with_columns(censoring=response.censoring, end=y if response.y2 is None else response.y2 / trials)
 
 
 def raw_rows(
@@ -48,8 +68,8 @@ def raw_rows(
     fit: pl.DataFrame | None,
     group: ChosenGroups | None,
 ) -> pl.DataFrame:
-    """The rows as `x`, `y`, `part` and `line`. With a `fit`, a number in `by` joins the nearest of its values."""
-    model, table = subject.model, subject.fitted.used
+    """The `responses` with `x`, `part` and `line`. With a `fit`, a number in `by` joins the nearest of its values."""
+    model, table = subject.model, subject.table
     numbers = {source.name for source in model.sources if source.levels is None and source.type == "number"}
     factors = {}
     for k, name in enumerate(by, 1):
@@ -65,9 +85,9 @@ def raw_rows(
         place = np.array([known.get(label_of(value), np.nan) for value in values], dtype=float)[codes]
     else:
         place = table[x].numbers
-    rows = pl.DataFrame({"x": place, "y": subject.observed(), "part": pl.Series(parts.labels).gather(parts.index)})
+    rows = responses(subject).with_columns(x=place, part=pl.Series(parts.labels).gather(parts.index))
     rows = rows.fill_nan(None).with_columns(part_order=parts.index, line_order=0)
-    rows = rows.with_columns(code=subject.fitted.design.response.y)
+    rows = rows.with_columns(code=subject.design.response.y)
     if group:
         order = group.of_rows.replace_strict(group.chosen, range(len(group.chosen)), default=None)
         rows = rows.with_columns(line=group.of_rows, line_order=order).drop_nulls("line_order")
@@ -84,26 +104,53 @@ def _nearest(numbers: Array, values: Array) -> Indices:
     return order[np.searchsorted((values[order][1:] + values[order][:-1]) / 2, numbers)]
 
 
-def raw_dots(subject: Subject, raw: pl.DataFrame, *, binned: bool) -> pl.DataFrame:
-    """Outcomes that are only 0 or 1 show nothing one by one, so they are drawn as shares."""
-    raw = raw.drop_nulls(["x", "y"])
-    if binned:
-        subject.remarks.append("Dots are the raw shares.")
-        return raw_means(subject, raw)
-    if len(raw) > MOST_RAW:
-        subject.remarks.append(f"Dots are {MOST_RAW:,} of the {count(len(raw), 'row')}.")
-        return raw[np.sort(np.random.default_rng(0).choice(len(raw), MOST_RAW, replace=False))]
-    return raw
+def few_dots(subject: Subject, raw: pl.DataFrame, most: int) -> pl.DataFrame:
+    """At most so many rows, among which a case of any row is as likely as another."""
+    rows, weights = sample_rows(raw["cases"].to_numpy(), most)
+    if len(rows) < len(raw):
+        subject.remarks.append(f"Dots are {len(rows):,} of the {count(len(raw), 'row')}.")
+    raw = raw[rows]
+    if "censoring" in raw:
+        subject.remarks.append("A triangle is a censored response, which lies beyond it.")
+        subject.remarks.extend(
+            ["A thin bar is a response's interval."] * (float(Censoring.INTERVAL) in raw["censoring"])
+        )
+    if subject.design.response.weights is None or not len(raw) or weights.min() == weights.max():
+        return raw
+    subject.remarks.append("A dot's area grows with its weight.")
+    return raw.with_columns(area=weights)
 
 
 def raw_means(subject: Subject, raw: pl.DataFrame) -> pl.DataFrame:
-    """The mean at each value of x or, where those are many, in bins of equal count."""
-    cell = pl.col("x")
+    """The mean at each value of x or, where those are many, in bins of equal count; its `se`, and its `n` cases."""
+    cell, weight = pl.col("x"), pl.col("weight")
     if raw["x"].n_unique() > (2 if (raw["x"] % 1 != 0).any() else 5) * BINS:
         subject.remarks.append(f"Rows are pooled in {BINS} bins of about equal count.")
-        cell = (cell.rank("min") - 1).cast(pl.Int64) * BINS // len(raw)
+        index = np.unique(raw["x"].to_numpy(), return_inverse=True)[1]
+        totals = np.bincount(index, raw["cases"].to_numpy())
+        cell = pl.lit(pl.Series(((np.cumsum(totals) - totals) * BINS // totals.sum())[index]))
+
+    def mean(name: str) -> pl.Expr:
+        return (pl.col(name) * weight).sum() / weight.sum()
+
     keys = [name for name in ("series", "panel") if name in raw]
-    y = pl.col("y")
-    return raw.group_by(*keys, cell.alias("cell"), maintain_order=True).agg(
-        pl.col("x").mean(), y.mean(), se=y.std() / y.count().sqrt(), n=y.count()
+    cells = raw.with_columns(cell=cell).group_by(*keys, "cell", maintain_order=True)
+    n = pl.col("cases").sum() ** 2 / pl.col("squares").sum()
+    pulls = (pl.col("squares") * ((pl.col("y") - mean("y")) * weight / pl.col("cases")) ** 2).sum()
+    means = cells.agg(
+        *(mean(name) for name in ("x", "y", "own", "drawn") if name in raw),
+        se=(pulls * n / (n - 1)).sqrt() / weight.sum(),
+        n=n,
     )
+    if "censoring" not in raw:
+        return means
+    subject.remarks.append("With censored responses, a mean is that of the Kaplan-Meier curve as far as it goes.")
+    return means.update(pl.DataFrame([_censored_mean(rows) for _, rows in cells]))
+
+
+def _censored_mean(rows: pl.DataFrame) -> dict[str, float]:
+    """Only the cases that have two ends count towards its standard error."""
+    y, censoring, end, cases = (rows[name].to_numpy() for name in ("y", "censoring", "end", "cases"))
+    mean, variance = restricted_moments(Response(y, censoring=censoring, y2=end), rows["weight"].to_numpy())
+    n = cases[np.abs(censoring) != 1].sum() * cases.sum() / rows["squares"].to_numpy().sum()
+    return {"y": mean, "se": np.sqrt(variance / (n - 1)), "n": n}

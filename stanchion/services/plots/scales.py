@@ -28,8 +28,11 @@ class ResponseScale:
         family = self.subject.model.family
         if self.asked is None and not self.is_linear:
             return True
+        truncated = any(field in ("lb", "ub") for field, _ in self.subject.model.outcome.additions)
         is_mean = family.normal_scale is IDENTITY or family.kind == "binary" or "trials" in family.additions
-        return is_mean and self.asked in (None, "mu") and (not self.is_linear or family.link is IDENTITY)
+        return (
+            is_mean and not truncated and self.asked in (None, "mu") and (not self.is_linear or family.link is IDENTITY)
+        )
 
     @property
     def label(self) -> str:

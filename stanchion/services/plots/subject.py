@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from stanchion.arrays import Array
 from stanchion.errors import InvalidInput
+from stanchion.model.cases import Cases
+from stanchion.model.design import Design
 from stanchion.model.spec import Grouping, Model
 from stanchion.plots.figure import Figure
 from stanchion.plots.marks import evenly
@@ -16,13 +18,14 @@ from stanchion.plots.style import METHODS, percentages
 from stanchion.posterior.blocks import thinned
 from stanchion.posterior.effects import require_known
 from stanchion.posterior.grid import columns_of
-from stanchion.posterior.predictions import as_numbers
+from stanchion.posterior.parts import with_weight
 from stanchion.schemas.intervals import IntervalMethod, IntervalRow, Intervals, IntervalsRequest
 from stanchion.schemas.jobs import Job, Status
 from stanchion.schemas.plots import PlotQuery
 from stanchion.services.context import Context
 from stanchion.services.fitted import Fitted
 from stanchion.services.intervals import show_intervals, start_intervals
+from stanchion.tables.table import Table
 
 VALUES = 6_000_000  # rows times draws that a plot may take: a few tenths of a second
 
@@ -52,6 +55,29 @@ class Subject:
     @property
     def model(self) -> Model:
         return self.fitted.model
+
+    @cached_property
+    def _with_weight(self) -> tuple[Table, Design]:
+        return with_weight(self.fitted.used, self.fitted.design)
+
+    @property
+    def table(self) -> Table:
+        """The rows that are drawn, which are those that have weight."""
+        return self._with_weight[0]
+
+    @property
+    def design(self) -> Design:
+        return self._with_weight[1]
+
+    @cached_property
+    def cases(self) -> Cases:
+        return Cases.of(self.design.response)
+
+    @cached_property
+    def weights(self) -> Array:
+        """What each row counts for in a mean: its cases, times any trials."""
+        trials = self.design.response.trials
+        return self.cases.weights if trials is None else self.cases.weights * trials
 
     @property
     def response(self) -> str:
@@ -103,15 +129,6 @@ class Subject:
         if len(labels) > most:
             self.remarks.append(f"{most} of the {len(labels):,} levels are shown, evenly spaced; `level` picks others.")
         return [labels[k] for k in evenly(len(labels), most)]
-
-    def observed(self) -> Array:
-        """The responses as numbers; with trials, the share of successes."""
-        response = self.fitted.design.response
-        if response.censoring is not None and response.censoring.any():
-            self.remarks.append("Censored responses are drawn at the values at which they were censored.")
-        if response.trials is None:
-            return as_numbers(self.model, response.y)
-        return response.y / np.where(response.trials > 0, response.trials, np.nan)
 
     def by_methods(self, methods: Sequence[IntervalMethod], *probs: float, profile: Sequence[str] = ()) -> Intervals:
         request = IntervalsRequest(methods=list(methods), profile=list(profile), **self.intervals(*probs))

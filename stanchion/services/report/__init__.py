@@ -114,7 +114,8 @@ def _shares(fitted: Fitted) -> Iterator[dict[str, Any]]:
     shares = {}
     if model.family.kind in ("number", "binary"):
         shares["Variance explained (Bayesian R²)"] = r_squared(draws, design)
+    share = "ICC" if design.response.se is None else "I²"
     for (group, dpar), values in intraclass(draws, design).items():
-        shares[f"Variance due to `{group}`{'' if dpar == 'mu' else f' in `{dpar}`'} (ICC)"] = values
+        shares[f"Variance due to `{group}`{'' if dpar == 'mu' else f' in `{dpar}`'} ({share})"] = values
     values = np.reshape(list(shares.values()), (-1, draws.count))
     yield from posterior_rows(values, IntervalQuery.model_validate({}), {"name": list(shares)}).to_dicts()
