@@ -7,6 +7,9 @@ import numpy as np
 
 from stanchion.arrays import Indices
 
+# How alike a name must be to be suggested. The names of fields are short, and share many letters by chance.
+LIKENESS, FIELD_LIKENESS = 0.6, 0.75
+
 
 def quote(name: object) -> str:
     text = str(name)
@@ -41,15 +44,15 @@ def name_rows(positions: Indices) -> str:
     return f"{'row' if len(shown) == 1 else 'rows'} {join(shown + more, most=11)}"
 
 
-def nearest(name: str, candidates: Iterable[str]) -> str | None:
+def nearest(name: str, candidates: Iterable[str], likeness: float = LIKENESS) -> str | None:
     by_key = {candidate.casefold(): candidate for candidate in candidates}
-    matches = get_close_matches(name.casefold()[:200], by_key, n=1)
+    matches = get_close_matches(name.casefold()[:200], by_key, n=1, cutoff=likeness)
     return by_key[matches[0]] if matches else None
 
 
-def suggest(name: str, candidates: Iterable[str], plural: str) -> str:
+def suggest(name: str, candidates: Iterable[str], plural: str, likeness: float = LIKENESS) -> str:
     """A sentence or two that follow "there is no such name": the nearest one, and those that there are."""
     names = list(candidates)
-    match = nearest(name, names)
+    match = nearest(name, names, likeness)
     known = f"The {plural} are {listing(names, most=30)}." if names else f"There are no {plural}."
     return known if match is None else f"Did you mean {quote(match)}? {known}"

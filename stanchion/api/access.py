@@ -10,7 +10,7 @@ from stanchion.errors import InvalidInput
 from stanchion.services.context import Context
 from stanchion.services.fitted import Accepted, Fitted, open_accepted, open_fit
 from stanchion.services.records import Paging
-from stanchion.wording import quote, suggest
+from stanchion.wording import FIELD_LIKENESS, quote, suggest
 
 
 async def _context(request: Request) -> Context:
@@ -52,7 +52,7 @@ async def known_parameters(request: Request) -> None:
         ]
         for name in request.query_params:
             if name not in known:
-                hint = suggest(name, known, "parameters")
+                hint = suggest(name, known, "parameters", FIELD_LIKENESS)
                 raise InvalidInput(f"This route has no parameter {quote(name)}. {hint}", code="invalid_request")
 
 

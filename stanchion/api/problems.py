@@ -10,9 +10,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from stanchion import errors
+from stanchion.api.unknown_fields import unknown_field
 from stanchion.errors import StanchionError
 from stanchion.schemas.jobs import Problem
-from stanchion.wording import nearest, quote
+from stanchion.wording import quote
 
 MEDIA_TYPE = "application/problem+json"
 _STATUSES: dict[type[StanchionError], tuple[int, dict[str, str]]] = {
@@ -65,14 +66,9 @@ def _field(location: tuple[str | int, ...]) -> str:
     return path.removeprefix(".") or str(location[0])
 
 
-def _field_names(app: FastAPI) -> set[str]:
-    return {name for schema in app.openapi()["components"]["schemas"].values() for name in schema.get("properties", ())}
-
-
 def _message(request: Request, error: Mapping[str, Any]) -> str:
     if error["type"] == "extra_forbidden":
-        match = nearest(str(error["loc"][-1]), _field_names(request.app))
-        return "There is no such field" + (f". Did you mean {quote(match)}?" if match else ".")
+        return unknown_field(request, error["loc"])
     if isinstance(error.get("input"), bytes):
         return "Send JSON, with the header `Content-Type: application/json`."
     return str(error["msg"]).removeprefix("Value error, ").rstrip(".") + "."

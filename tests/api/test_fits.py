@@ -32,6 +32,9 @@ def test_dropped_rows_stay_dropped_in_the_worker(api, fit):
         ({"formula": "y ~ x + (1 | "}, 422, "invalid_formula", ""),
         ({"formula": "y ~ xx"}, 422, "unknown_column", "`xx`"),
         ({"famly": "poisson"}, 422, "invalid_request", "Did you mean `family`?"),
+        ({"seed": 1}, 422, "invalid_request", "It belongs within `sampler`."),
+        ({"priors": [{"prior": "", "clas": "b"}]}, 422, "invalid_request", "Did you mean `class`?"),
+        ({"factors": {"g": {"level": []}}}, 422, "invalid_request", "Did you mean `levels`?"),
         ({"sampler": {"chains": 0}}, 422, "invalid_request", "`sampler.chains`"),
         ({"data": None}, 422, "invalid_request", "Send either `dataset`"),
         ({"data": None, "dataset": "nothing"}, 404, "not_found", "`nothing`"),
@@ -108,6 +111,24 @@ def test_fits_are_listed_newest_first_in_pages(start):
 
 def test_a_misspelt_query_parameter_is_refused(api):
     assert "Did you mean `limit`?" in api.get("/v1/fits?limt=1").json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "said", "unsaid"),
+    [
+        ("predictions", {"aggregate": {"weight": "w"}}, "The fields here are `by` and `statistic`.", "Did you"),
+        ("predictions", {"aggregate": {"statistics": "sum"}}, "Did you mean `statistic`?", "`keep`"),
+        ("predictions", {"baseline": {"operaton": "ratio"}}, "Did you mean `operation`?", "`keep`"),
+        ("predictions", {"statistic": "sum"}, "It belongs within `aggregate`.", "Did you"),
+        ("marginal-means", {"weights": "proportional"}, "`within`", "Did you"),
+        ("plots/effects?xlab=Dose", None, "`title`", "Did you"),
+        ("plots/effects?titel=Dose", None, "Did you mean `title`?", "`statistics`"),
+    ],
+)
+def test_an_unknown_field_is_met_with_the_fields_of_its_own_place(api, fit, route, body, said, unsaid):
+    reply = api.request("POST" if body else "GET", f"/v1/fits/{fit(SMALL)['id']}/{route}", json=body)
+    assert reply.status_code == 422
+    assert said in reply.json()["detail"] and unsaid not in reply.json()["detail"]
 
 
 def test_a_refit_says_what_changed(api, fit):
