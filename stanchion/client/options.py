@@ -44,6 +44,7 @@ class Modelling(TypedDict, total=False):
 class Naming(TypedDict, total=False):
     name: str
     alias: str
+    force: bool
     webhook: str
 
 

@@ -121,6 +121,11 @@ class Model:
     def parameter_names(self) -> tuple[str, ...]:
         return tuple(self.priors)
 
+    @property
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        """Of each factor and each grouping."""
+        return {factor.variable: factor.levels for factor in self.factors} | {g.name: g.levels for g in self.groupings}
+
     def intercepts(self, predictor: Predictor) -> dict[str, int]:
         """The parameters that move when a predictor with `means` is centred, each with the sign of its move."""
         if self._thresholds and self.family.parameter(predictor.dpar).main:

@@ -12,7 +12,9 @@ AliasName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_.-]{0,99}$", exam
 
 class AliasRequest(Schema):
     fit: str = Field(description="The id of a fit that has succeeded, or another alias.")
-    force: bool = Field(False, description="Move the alias even to a fit that is not healthy.")
+    force: bool = Field(
+        False, description="Move the alias even to a fit that is not healthy, or whose data seem broken."
+    )
 
 
 class AliasMove(Schema):

@@ -18,7 +18,8 @@ class RefitRequest(DataSource):
     """The part of a fit request that a refit may change."""
 
     name: Name | None = Field(None, description="Shown in lists, comparisons and reports.", examples=["baseline"])
-    alias: AliasName | None = Field(None, description="Moves to this fit once it has succeeded and is healthy.")
+    alias: AliasName | None = Field(None, description="Moves to this fit if it is healthy and its data seem sound.")
+    force: bool = Field(False, description="Move the alias however the data have changed. The fit must be healthy.")
     webhook: str | None = Field(None, max_length=2000, description="A URL that is told when the fit ends.")
 
 

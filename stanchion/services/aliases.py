@@ -9,14 +9,17 @@ from sqlalchemy.orm import Session
 from stanchion.errors import Conflict
 from stanchion.schemas.aliases import Alias, AliasName, AliasOutcome, AliasRequest
 from stanchion.schemas.common import Notice
-from stanchion.schemas.fits import FitResult
+from stanchion.schemas.fits import FitRequest, FitResult, Observations
 from stanchion.schemas.jobs import Status
 from stanchion.schemas.results import Page
+from stanchion.services.changes import Version, breaks
 from stanchion.services.context import Context
 from stanchion.services.records import Paging, by_id, missing, moment, page
+from stanchion.storage.models import StoredModel
 from stanchion.storage.records import AliasRecord, FitRecord, JobRecord, Now
 
 _HISTORY = 100
+_FORCE = 'Send `"force": true` to move the alias all the same.'
 _NAME: TypeAdapter[Any] = TypeAdapter(AliasName)
 
 
@@ -42,8 +45,12 @@ def put_alias(context: Context, name: str, request: AliasRequest) -> Alias:
         if alias is None or alias.fit_id != job.id:
             if job.status != Status.SUCCEEDED:
                 raise Conflict(f"{flaw} An alias can stand only for a fit that has succeeded.", code="no_result")
-            if flaw and alias and not request.force:
-                raise Conflict(f'{flaw} Send `"force": true` to move the alias all the same.', code="unhealthy_fit")
+            if alias and not request.force:
+                if flaw:
+                    raise Conflict(f"{flaw} {_FORCE}", code="unhealthy_fit")
+                goes_back = job.id < alias.fit_id or any(move["fit"] == job.id for move in alias.history)
+                if not goes_back and (broken := _broken_data(session, alias, job.id)):
+                    raise Conflict(f"{broken} {_FORCE}", code="data_changed")
             alias = _move(session, alias, name, job.id, "It was set by request.")
         return _show(alias, *([Notice(code="unhealthy_fit", message=flaw)] if flaw else []))
 
@@ -58,14 +65,18 @@ def follow_fit(session: Session, job_id: str) -> None:
     fit = session.scalar(select(FitRecord).where(FitRecord.id == job_id, FitRecord.alias.is_not(None)))
     if fit is None or fit.alias is None:
         return
-    alias = _find(session, fit.alias)
-    obstacle = _flaw(session.get_one(JobRecord, job_id, populate_existing=True))
+    alias, job = _find(session, fit.alias), session.get_one(JobRecord, job_id, populate_existing=True)
+    obstacle, reason = _flaw(job), "The fit succeeded and is healthy."
     if obstacle is None and alias is not None and alias.fit_id > job_id:
         obstacle = f"The alias already stands for a later fit, {alias.fit_id}."
-    reason = obstacle or "The fit succeeded and is healthy."
+    if obstacle is None and alias is not None and (broken := _broken_data(session, alias, job_id)):
+        if FitRequest.model_validate_json(job.request).force:
+            reason = f"It was forced. {broken}"
+        else:
+            obstacle = f"{broken} {_FORCE}"
     if obstacle is None:
         _move(session, alias, fit.alias, job_id, reason)
-    fit.alias_outcome = AliasOutcome(name=fit.alias, moved=obstacle is None, reason=reason).model_dump()
+    fit.alias_outcome = AliasOutcome(name=fit.alias, moved=obstacle is None, reason=obstacle or reason).model_dump()
 
 
 def _flaw(job: JobRecord) -> str | None:
@@ -74,6 +85,19 @@ def _flaw(job: JobRecord) -> str | None:
     diagnostics = FitResult.model_validate_json(job.result or "").diagnostics
     problems = (problem.message for problem in diagnostics.problems)
     return None if diagnostics.healthy else " ".join(["The fit is not healthy.", *problems])
+
+
+def _broken_data(session: Session, alias: AliasRecord, fit_id: str) -> str | None:
+    def version(id: str) -> Version:
+        model, details = session.execute(select(FitRecord.model, FitRecord.details).where(FitRecord.id == id)).one()
+        return Version(StoredModel.from_json(model).model, Observations(**details["observations"]))
+
+    found = breaks(version(alias.fit_id), version(fit_id))
+    return (
+        " ".join([f"The data differ too much from those of the alias's fit, {alias.fit_id}.", *found])
+        if found
+        else None
+    )
 
 
 def _move(session: Session, alias: AliasRecord | None, name: str, fit_id: str, reason: str) -> AliasRecord:

@@ -17,10 +17,11 @@ from stanchion.schemas.jobs import Status
 from stanchion.schemas.results import Page
 from stanchion.services import datasets
 from stanchion.services.aliases import fit_job
+from stanchion.services.changes import Version, changes
 from stanchion.services.context import Context
 from stanchion.services.fitted import Accepted, all_notices, open_accepted
 from stanchion.services.jobs import JobKind, Work, add_job, show_job
-from stanchion.services.models import build, changes, observations
+from stanchion.services.models import build, observations
 from stanchion.services.records import Paging, by_id, missing, page, repeated
 from stanchion.services.webhooks import check_webhook
 from stanchion.stan_models.fit import fit_model
@@ -39,7 +40,7 @@ def create_fit(context: Context, request: FitRequest) -> Fit:
 
 
 def refit(context: Context, fit: str, request: RefitRequest) -> Fit:
-    """The earlier fit's request, seed included, on other data. Its alias and webhook are not inherited."""
+    """The earlier fit's request, seed included, on other data. Its alias, `force` and webhook are not inherited."""
     if again := _repeated(context):
         return again
     earlier = open_accepted(context, fit)
@@ -121,10 +122,11 @@ def _queue(
     inline: DatasetRecord | None,
 ) -> Fit:
     counts = observations(built, rows)
+    differences = changes(Version(earlier.model, earlier.observations), Version(built.model, counts)) if earlier else []
     details = {
         "observations": counts.model_dump(),
         "notices": [notice.model_dump() for notice in built.notices],
-        "refit": earlier and Refit(of=earlier.id, changes=changes(earlier, built.model, counts)).model_dump(),
+        "refit": earlier and Refit(of=earlier.id, changes=differences).model_dump(),
         "versions": _VERSIONS,
     }
     model = StoredModel(built.model, np.delete(np.arange(rows), built.rows).tolist()).to_json()

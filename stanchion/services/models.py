@@ -1,21 +1,17 @@
 """Models: building one from a request, and describing it."""
 
-from collections.abc import Collection, Iterator
-
 import numpy as np
 
 from stanchion.model.build import Built, build_model
 from stanchion.model.distributions import Prior
 from stanchion.model.limits import ModelLimits
 from stanchion.model.spec import Model
-from stanchion.schemas.common import Notice
 from stanchion.schemas.fits import FitRequest, ModelDescription, Observations, PriorRow, StanProgram
 from stanchion.services.context import Context
 from stanchion.services.datasets import load_table
 from stanchion.services.fitted import Accepted
 from stanchion.stan_models.plain import plain_program
 from stanchion.tables.table import Table
-from stanchion.wording import listing, quote
 
 
 def build(context: Context, request: FitRequest, table: Table) -> Built:
@@ -34,7 +30,7 @@ def describe_model(context: Context, request: FitRequest) -> ModelDescription:
         observations=observations(built, table.rows),
         parameters=list(model.parameter_names),
         priors=prior_rows(model),
-        levels=_levels(model),
+        levels={name: list(levels) for name, levels in model.levels.items()},
         notices=list(built.notices),
         stan=plain_program(model, built.design).code,
     )
@@ -81,37 +77,6 @@ def prior_rows(model: Model) -> list[PriorRow]:
         is_threshold = model.family.parameter(scalar.dpar).threshold
         add(scalar.name, scalar.prior, **{"class": "Intercept" if is_threshold else scalar.dpar})
     return [rows[name] for name in model.parameter_names]
-
-
-def changes(earlier: Accepted, model: Model, counts: Observations) -> list[Notice]:
-    """How a refit's model differs from the earlier fit's."""
-    return [Notice(code=code, message=message) for code, message in _changes(earlier, model, counts)]
-
-
-def _changes(earlier: Accepted, model: Model, counts: Observations) -> Iterator[tuple[str, str]]:
-    if counts.used != earlier.observations.used:
-        yield "rows_changed", f"It uses {counts.used:,} rows, where the earlier fit used {earlier.observations.used:,}."
-    before, after = _levels(earlier.model), _levels(model)
-    groupings = {grouping.name for grouping in model.groupings}
-    for name, levels in after.items():
-        yield from _difference("levels", f"Levels of {quote(name)}", before.get(name, ()), levels)
-        if name not in groupings and name in before and before[name][:1] != levels[:1]:
-            message = f"The first level of {quote(name)} is now {quote(levels[0])}, and was {quote(before[name][0])}."
-            yield "reference_changed", message
-    yield from _difference("parameters", "Parameters", earlier.model.parameter_names, model.parameter_names)
-    if moved := [name for name, prior in model.priors.items() if earlier.model.priors.get(name, prior) != prior]:
-        yield "priors_changed", f"The priors of {listing(moved)} follow the data, and have changed with them."
-
-
-def _difference(code: str, what: str, before: Collection[str], after: Collection[str]) -> Iterator[tuple[str, str]]:
-    for verb, these, others in (("added", after, set(before)), ("removed", before, set(after))):
-        if names := [name for name in these if name not in others]:
-            yield f"{code}_{verb}", f"{what} {verb}: {listing(names)}."
-
-
-def _levels(model: Model) -> dict[str, list[str]]:
-    factors = {factor.variable: list(factor.levels) for factor in model.factors}
-    return factors | {grouping.name: list(grouping.levels) for grouping in model.groupings}
 
 
 def _json(value: object) -> object:

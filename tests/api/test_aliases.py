@@ -32,3 +32,26 @@ def test_an_alias_stands_for_no_unfinished_fit_and_looks_like_no_id(start):
     assert api.put(f"/v1/aliases/{id}", json={"fit": id}).status_code == 422
     assert api.post(f"/v1/fits/{id}/cancel").json()["alias"]["moved"] is False
     assert api.get("/v1/aliases").json()["rows"] == []
+
+
+def test_an_alias_stays_when_the_data_break_unless_forced(api):
+    def refit(data, **more):
+        return api.post("/v1/fits/nightly/refit?wait=200", json={"data": data, "alias": "nightly", **more}).json()
+
+    data = records(groups=10, each=20)
+    first = api.post("/v1/fits?wait=200", json={**SMALL, "data": data, "formula": "y ~ x", "alias": "nightly"}).json()
+    gappy = [row if i < 30 else {**row, "y": None} for i, row in enumerate(data)]
+    broken = refit(gappy)
+    assert broken["diagnostics"]["healthy"] and not broken["alias"]["moved"]
+    assert "It uses 30 rows, where the earlier fit used 200." in broken["alias"]["reason"]
+    fresh = api.post("/v1/fits?wait=200", json={**SMALL, "data": gappy, "formula": "y ~ x", "alias": "nightly"}).json()
+    assert not fresh["alias"]["moved"]
+    assert api.put("/v1/aliases/nightly", json={"fit": broken["id"]}).json()["code"] == "data_changed"
+    assert api.get("/v1/aliases/nightly").json()["fit"] == first["id"]
+
+    assert refit(data[:190])["alias"]["moved"]
+    forced = refit(gappy, force=True)
+    assert forced["alias"]["moved"] and "forced" in forced["alias"]["reason"]
+    whole = refit(data)
+    assert whole["alias"]["moved"] and not whole["request"]["force"]
+    assert api.put("/v1/aliases/nightly", json={"fit": forced["id"]}).json()["fit"] == forced["id"]

@@ -70,7 +70,7 @@ def report(context: Context, fitted: Fitted) -> str:
     terms = [(grouping.name, effect) for grouping in model.groupings for effect in grouping.effects]
     terms.sort(key=lambda term: term[1].dpar != "mu")
     # The report is passed on, and a webhook's URL may hold a secret.
-    request = fit.request.model_dump(mode="json", exclude_none=True, exclude={"webhook", "alias"})
+    request = fit.request.model_dump(mode="json", exclude_none=True, exclude={"webhook", "alias", "force"})
     return _TEMPLATES.get_template("report.html").render(
         fit=fit,
         model=model,
