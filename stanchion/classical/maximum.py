@@ -14,6 +14,7 @@ from stanchion.classical.search import Objective, minimise, whiten
 from stanchion.classical.starts import mixed_start, orthogonal_effects
 from stanchion.model.cases import counted
 from stanchion.model.design import Design
+from stanchion.model.group_coefficients import own_coefficients
 from stanchion.model.regression import Regression
 from stanchion.model.spec import Model, Scalar
 from stanchion.model.system import System
@@ -75,17 +76,21 @@ class Maximum:
         if not isinstance(self.objective, Laplace):
             return []
         model, errors = self.parameters.model, self._errors[0]
-        twins = {(part.dpar, b.label): b.name for part in model.predictors for b in part.coefficients}
-        places = {name: j for j, name in enumerate(model.parameter_names)}
-        population = np.append(self.estimate.values, 0)  # the last stands in where an effect has no twin
-        slopes = np.vstack([self._slopes(errors), np.zeros(errors.shape[1])])
+        places, slopes = {name: j for j, name in enumerate(model.parameter_names)}, self._slopes(errors)
         results, system = [], self.parameters.system
         dispersions = [isinstance(part, Scalar) and part.prior.is_bounded for part in system.free]
         errors_of_b = errors[self.parameters.b] * np.logical_not(dispersions)[:, None]
         for grouping, (modes, variances, moves) in zip(model.groupings, self.objective.effects(self.x), strict=True):
-            twin = [places.get(twins.get((effect.dpar, effect.label), ""), -1) for effect in grouping.effects]
-            from_b = np.square(moves @ errors_of_b + slopes[twin]).sum(axis=2)
-            values = modes + population[twin]
+            population, of_population = (
+                np.zeros(len(grouping.effects)),
+                np.zeros((len(grouping.effects), len(errors.T))),
+            )
+            for k, multipliers in own_coefficients(model, grouping, system.design).items():
+                for name, multiplier in multipliers.items():
+                    population[k] += multiplier * self.estimate.values[places[name]]
+                    of_population[k] += multiplier * slopes[places[name]]
+            from_b = np.square(moves @ errors_of_b + of_population).sum(axis=2)
+            values = modes + population
             results.append(GroupEstimate(values, np.where(np.isnan(values), np.nan, np.sqrt(variances + from_b))))
         return results
 

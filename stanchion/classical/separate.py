@@ -13,6 +13,7 @@ from stanchion.classical.resampling import rows_by_level
 from stanchion.model.cases import counted
 from stanchion.model.design import Design
 from stanchion.model.distributions import Prior
+from stanchion.model.group_coefficients import own_coefficients
 from stanchion.model.spec import Coefficient, Grouping, Model, Predictor
 
 UNUSED = Prior("normal", (0, 1))
@@ -28,7 +29,8 @@ def separate_fits(
     """
     design = counted(design)
     group = design.groups[grouping.name]
-    parts = [_widened(predictor, design.X[predictor.dpar], grouping, group.Z, pooled) for predictor in model.predictors]
+    twins = own_coefficients(model, grouping, design)
+    parts = [_widened(p, design.X[p.dpar], grouping, group.Z, pooled, twins) for p in model.predictors]
     whole = replace(design, X={predictor.dpar: X for predictor, X, _ in parts}, groups={})
     scalars = tuple(
         replace(s, prior=Prior("constant", (pooled[s.name],))) if model.family.parameter(s.dpar).threshold else s
@@ -57,15 +59,21 @@ def separate_fits(
 
 
 def _widened(
-    predictor: Predictor, X: Array, grouping: Grouping, Z: Array, pooled: Mapping[str, float]
+    predictor: Predictor,
+    X: Array,
+    grouping: Grouping,
+    Z: Array,
+    pooled: Mapping[str, float],
+    twins: Mapping[int, Mapping[str, float]],
 ) -> tuple[Predictor, Array, list[float]]:
     """The predictor with the varying terms first, each named as its sd is; its matrix; and the values to hold."""
     varying = [k for k, effect in enumerate(grouping.effects) if effect.dpar == predictor.dpar]
     effects = [grouping.effects[k] for k in varying]
-    others = [j for j, b in enumerate(predictor.coefficients) if b.label not in {effect.label for effect in effects}]
+    sums = [twins.get(k, {}) for k in varying]
+    others = [j for j, b in enumerate(predictor.coefficients) if not any(b.name in terms for terms in sums)]
     coefficients = [Coefficient(name=effect.sd_name, label=effect.label, prior=UNUSED) for effect in effects]
     coefficients += [predictor.coefficients[j] for j in others]
-    by_label = {b.label: pooled[b.name] for b in predictor.coefficients}
-    held = [float(np.nan_to_num(by_label.get(b.label, 0.0))) for b in coefficients]
+    sums += [{predictor.coefficients[j].name: 1} for j in others]
+    held = [float(np.nan_to_num(sum(pooled[name] * m for name, m in terms.items()))) for terms in sums]
     widened = replace(predictor, coefficients=tuple(coefficients), means=None)
     return widened, np.hstack([Z[:, varying], X[:, others]]), held

@@ -1,18 +1,24 @@
 """The table of group effects, alone or added to the population effects that they vary around."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from stanchion.arrays import Array
 from stanchion.errors import InvalidInput
+from stanchion.model.design import Design
 from stanchion.model.draws import Draws
+from stanchion.model.group_coefficients import GroupCoefficient, group_coefficients
 from stanchion.model.spec import Effect, Grouping, Model
 from stanchion.posterior.blocks import blocks
-from stanchion.posterior.rows import figure_rows, posterior_rows
+from stanchion.posterior.rows import Answer, figure_rows, posterior_rows
+from stanchion.schemas.common import Notice
 from stanchion.schemas.posterior import EffectsQuery, IntervalOptions
-from stanchion.wording import quote, suggest
+from stanchion.wording import listing, quote, suggest
+
+type Term = tuple[Grouping, GroupCoefficient]
 
 USUAL = IntervalOptions()
 
@@ -23,37 +29,56 @@ def usual_figures(draws: Draws) -> Array:
     return posterior_rows(values, USUAL, {}).to_numpy()
 
 
-def effect_rows(
-    draws: Draws, query: EffectsQuery, *, with_population: bool, usual: Array | None = None
-) -> pl.DataFrame:
-    """`usual` has the `usual_figures` of what is asked for, if they are known."""
-    chosen = _chosen(draws.model, query)
-
-    def values() -> Iterator[Array]:
-        for grouping, k in chosen:
-            effects = draws.effects[grouping.name][k]
-            centre = _population_effect(draws, grouping.effects[k]) if with_population else None
-            for levels in blocks(*effects.shape):
-                yield effects[levels] if centre is None else effects[levels] + centre
-
-    def each(labels: Iterable[str]) -> pl.Series:
-        sizes = np.array([len(grouping.levels) for grouping, _ in chosen], dtype=int)
-        return pl.Series(list(labels), dtype=pl.String).gather(np.repeat(np.arange(len(chosen)), sizes))
-
-    names = [grouping.effect_name(k, level) for grouping, k in chosen for level in range(len(grouping.levels))]
-    labels = {
-        "parameter": pl.Series(names, dtype=pl.String),
-        "group": each(grouping.name for grouping, _ in chosen),
-        "level": pl.Series([level for grouping, _ in chosen for level in grouping.levels], dtype=pl.String),
-        "term": each(grouping.effects[k].label for grouping, k in chosen),
-        "dpar": each(grouping.effects[k].dpar for grouping, k in chosen),
-    }
+def effect_rows(draws: Draws, query: EffectsQuery, usual: Array | None = None) -> pl.DataFrame:
+    """`usual` has the `usual_figures`, if they are known."""
+    every = [(grouping, k) for grouping in draws.model.groupings for k in range(len(grouping.effects))]
+    chosen = _chosen([(g, GroupCoefficient(k, g.effects[k].label, {}, {k: 1})) for g, k in every], query)
     if usual is None or (query.probs, query.interval) != (USUAL.probs, USUAL.interval):
-        return posterior_rows(values(), query, labels)
-    every = _chosen(draws.model, EffectsQuery())
+        return coefficient_rows(draws, chosen, query)
     parts = np.split(usual, np.cumsum([len(grouping.levels) for grouping, _ in every]))
     known = {(grouping.name, k): part for (grouping, k), part in zip(every, parts, strict=False)}
-    return figure_rows([known[grouping.name, k] for grouping, k in chosen], query, labels, {})
+    return figure_rows([known[grouping.name, term.effect] for grouping, term in chosen], query, _labels(chosen), {})
+
+
+def coefficient_table(draws: Draws, design: Callable[[], Design], query: EffectsQuery) -> Answer:
+    """Each group's own coefficients. An effect that has none is left out, and is refused if nothing else is asked."""
+    model, terms, lacking = draws.model, list[Term](), list[Term]()
+    for grouping in model.groupings:
+        found = group_coefficients(model, grouping, design)
+        terms += ((grouping, shown) for each in found for shown in _with_thresholds(model, grouping, each))
+        used = {k for each in found for k in each.effects}
+        lacking += (
+            (grouping, GroupCoefficient(k, effect.label, {}, {}))
+            for k, effect in enumerate(grouping.effects)
+            if k not in used
+        )
+    chosen = _chosen(terms + lacking, query)
+    shown = [(grouping, term) for grouping, term in chosen if term.effects]
+    notices = no_own_coefficient([grouping.effects[term.effect] for grouping, term in chosen if not term.effects])
+    if notices and not shown:
+        raise InvalidInput(notices[0].message, code=notices[0].code)
+    return Answer(coefficient_rows(draws, shown, query), notices)
+
+
+def no_own_coefficient(effects: Sequence[Effect]) -> tuple[Notice, ...]:
+    names = listing(f"{effect.variable}[,{effect.label}]" for effect in effects)
+    message = (
+        f"No one population effect matches {names}, so a group has no coefficient of its own there. `ranef` gives its "
+        "distance from the population, and `predictions` its values."
+    )
+    return (Notice(code="no_own_coefficient", message=message),) if effects else ()
+
+
+def coefficient_rows(draws: Draws, terms: Sequence[Term], options: IntervalOptions) -> pl.DataFrame:
+    def values() -> Iterator[Array]:
+        for grouping, term in terms:
+            effects = draws.effects[grouping.name]
+            centre = np.fromiter(term.population.values(), float) @ draws.named(term.population)
+            for levels in blocks(*effects.shape[1:]):
+                parts = (effects[k, levels] * m if m != 1 else effects[k, levels] for k, m in term.effects.items())
+                yield sum(parts, centre) if term.population else next(parts)
+
+    return posterior_rows(values(), options, _labels(terms))
 
 
 def require_known(name: str, known: Iterable[str], noun: str) -> None:
@@ -63,25 +88,44 @@ def require_known(name: str, known: Iterable[str], noun: str) -> None:
         )
 
 
-def _chosen(model: Model, query: EffectsQuery) -> list[tuple[Grouping, int]]:
-    chosen = [(grouping, k) for grouping in model.groupings for k in range(len(grouping.effects))]
-    for wanted, noun, of in (
-        (query.group, "grouping factor", {(g.name, k): g.name for g, k in chosen}),
-        (query.dpar, "varying parameter", {(g.name, k): g.effects[k].dpar for g, k in chosen}),
-        (query.term, "varying term", {(g.name, k): g.effects[k].label for g, k in chosen}),
+def _chosen(terms: list[Term], query: EffectsQuery) -> list[Term]:
+    """A term goes by its own label, and by those of the effects that it holds."""
+    names: Callable[[Grouping, GroupCoefficient], Sequence[str]]
+    for wanted, noun, names in (
+        (query.group, "grouping factor", lambda g, _: [g.name]),
+        (query.dpar, "varying parameter", lambda g, term: [g.effects[term.effect].dpar]),
+        (query.term, "varying term", lambda g, term: [term.label, *(g.effects[k].label for k in term.effects)]),
     ):
         if wanted is not None:
-            require_known(wanted, (of[g.name, k] for g, k in chosen), noun)
-            chosen = [(g, k) for g, k in chosen if of[g.name, k] == wanted]
-    return chosen
+            require_known(wanted, (name for term in terms for name in names(*term)), noun)
+            terms = [term for term in terms if wanted in names(*term)]
+    return terms
 
 
-def _population_effect(draws: Draws, effect: Effect) -> Array | None:
-    """None for a term that has none, such as the intercept of an ordinal model."""
-    names = [
-        coefficient.name
-        for predictor in draws.model.predictors
-        for coefficient in predictor.coefficients
-        if (predictor.dpar, coefficient.label) == (effect.dpar, effect.label)
+def _with_thresholds(model: Model, grouping: Grouping, term: GroupCoefficient) -> list[GroupCoefficient]:
+    """A group's intercept in an ordinal model lowers each of its thresholds."""
+    effect = grouping.effects[term.effect]
+    thresholds = [scalar.name for scalar in model.scalars if model.family.parameter(scalar.dpar).threshold]
+    if not (thresholds and term.is_own and not effect.parts and model.family.parameter(effect.dpar).main):
+        return [term]
+    population = {name: -multiplier for name, multiplier in term.population.items()}
+    return [
+        GroupCoefficient(term.effect, name.removeprefix("b_"), {name: 1, **population}, {term.effect: -1}, is_own=False)
+        for name in thresholds
     ]
-    return draws.named(names)[0] if names else None
+
+
+def _labels(terms: Sequence[Term]) -> dict[str, pl.Series]:
+    def each(labels: Iterable[str]) -> pl.Series:
+        sizes = np.array([len(grouping.levels) for grouping, _ in terms], dtype=int)
+        return pl.Series(list(labels), dtype=pl.String).gather(np.repeat(np.arange(len(terms)), sizes))
+
+    renamed = (replace(g, effects=(replace(g.effects[term.effect], label=term.label),)) for g, term in terms)
+    names = [grouping.effect_name(0, level) for grouping in renamed for level in range(len(grouping.levels))]
+    return {
+        "parameter": pl.Series(names, dtype=pl.String),
+        "group": each(grouping.name for grouping, _ in terms),
+        "level": pl.Series([level for grouping, _ in terms for level in grouping.levels], dtype=pl.String),
+        "term": each(term.label for _, term in terms),
+        "dpar": each(grouping.effects[term.effect].dpar for grouping, term in terms),
+    }

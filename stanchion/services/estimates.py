@@ -8,7 +8,7 @@ import numpy as np
 from stanchion.errors import InvalidInput
 from stanchion.model.draws import Draws
 from stanchion.posterior.blocks import packed, thinned
-from stanchion.posterior.effects import effect_rows
+from stanchion.posterior.effects import coefficient_table, effect_rows
 from stanchion.posterior.hypotheses import hypothesis_rows
 from stanchion.posterior.rows import Answer, posterior_rows
 from stanchion.posterior.sensitivity import sensitivity_rows
@@ -58,12 +58,12 @@ def summary(fitted: Fitted, query: IntervalOptions) -> Answer:
 
 @remembered
 def ranef(fitted: Fitted, query: EffectsQuery) -> Answer:
-    return Answer(effect_rows(fitted.draws, query, with_population=False, usual=fitted.usual_effects))
+    return Answer(effect_rows(fitted.draws, query, fitted.usual_effects))
 
 
 @remembered
 def coef(fitted: Fitted, query: EffectsQuery) -> Answer:
-    return Answer(effect_rows(fitted.draws, query, with_population=True))
+    return coefficient_table(fitted.draws, lambda: fitted.design, query)
 
 
 def hypotheses(fitted: Fitted, request: HypothesesRequest) -> Answer:

@@ -5,14 +5,14 @@ import polars as pl
 from stanchion.classical.limits import require_affordable
 from stanchion.classical.table import classical_intervals
 from stanchion.errors import InvalidInput
+from stanchion.model.group_coefficients import group_coefficients
 from stanchion.model.names import find_name
 from stanchion.model.spec import Model
-from stanchion.posterior.effects import effect_rows, require_known
+from stanchion.posterior.effects import Term, coefficient_rows, no_own_coefficient, require_known
 from stanchion.posterior.rows import posterior_rows
 from stanchion.schemas.common import Schema
 from stanchion.schemas.intervals import IntervalRow, Intervals, IntervalsJob, IntervalsRequest
 from stanchion.schemas.jobs import Job, Status
-from stanchion.schemas.posterior import EffectsQuery
 from stanchion.services.context import Context
 from stanchion.services.fitted import Fitted, open_fit
 from stanchion.services.jobs import JobKind, Work, result_of, submit
@@ -65,21 +65,27 @@ def _profiled(model: Model, name: str) -> str:
 def _run(work: Work, task: IntervalsTask) -> Intervals:
     fitted, request = open_fit(work.context, task.fit), task.request
     result = classical_intervals(fitted.model, fitted.design, request, request.seed or 0, work.machine.progress)
-    rows, notices = result.rows, result.notices
+    model = fitted.model
+    terms = [(g, c) for g in model.groupings for c in group_coefficients(model, g, lambda: fitted.design) if c.is_own]
+    own = {(grouping.name, term.effect) for grouping, term in terms}
+    lacking = {
+        (g.name, e.dpar, e.label): e for g in model.groupings for k, e in enumerate(g.effects) if (g.name, k) not in own
+    }
+    rows = [row for row in result.rows if (row.group, row.dpar, row.term) not in lacking]
+    notices = [*result.notices, *no_own_coefficient(list(lacking.values()))]
     if "bayes" in request.methods:
-        rows, notices = rows + _bayes(fitted, request), fitted.diagnostics.problems + notices
+        rows, notices = rows + _bayes(fitted, terms, request), fitted.diagnostics.problems + notices
     order = [*request.methods, "profile"]
     rows = sorted(rows, key=lambda row: order.index(row.method))
     return result.model_copy(update={"fit": fitted.id, "rows": rows, "notices": notices})
 
 
-def _bayes(fitted: Fitted, request: IntervalsRequest) -> list[IntervalRow]:
-    query = EffectsQuery(prob=request.probs, interval=request.interval)
-    frames = [posterior_rows(fitted.draws.population, query, {"parameter": fitted.model.parameter_names})]
-    if fitted.model.groupings:
-        frames.append(effect_rows(fitted.draws, query, with_population=True))
+def _bayes(fitted: Fitted, terms: list[Term], request: IntervalsRequest) -> list[IntervalRow]:
+    frames = [posterior_rows(fitted.draws.population, request, {"parameter": fitted.model.parameter_names})]
+    if terms:
+        frames.append(coefficient_rows(fitted.draws, terms, request))
     table = pl.concat(frames, how="diagonal").drop("median").rename({"mean": "estimate", "sd": "se"}).fill_nan(None)
     return [IntervalRow(method="bayes", **row) for row in table.iter_rows(named=True)]
 
 
-INTERVALS = JobKind("intervals", IntervalsTask, Intervals, _run)
+INTERVALS = JobKind("intervals", IntervalsTask, Intervals, _run, revision=1)

@@ -40,6 +40,7 @@ class JobKind[Request: BaseModel, Result: BaseModel]:
     request: type[Request]
     result: type[Result]
     run: Callable[[Work, Request], Result]
+    revision: int = 0  # raised when a request gets another answer, so that jobs with the old one are not reused
 
 
 def submit[Request: BaseModel](
@@ -165,7 +166,8 @@ def _record(session: Session, id: str, kind: JobKind[Any, Any] | None) -> JobRec
 
 
 def _reuse_key(kind: JobKind[Any, Any], request: BaseModel) -> str:
-    return sha256(f"{kind.name} {request.model_dump_json()}".encode()).hexdigest()
+    name = f"{kind.name}/{kind.revision}" if kind.revision else kind.name
+    return sha256(f"{name} {request.model_dump_json()}".encode()).hexdigest()
 
 
 def _reusable(session: Session, key: str) -> JobRecord | None:
