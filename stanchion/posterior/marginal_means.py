@@ -8,14 +8,16 @@ import numpy as np
 import polars as pl
 
 from stanchion.arrays import members
-from stanchion.errors import DataError, InvalidInput, require_within
+from stanchion.errors import InvalidInput, require_within
 from stanchion.model.draws import Draws
+from stanchion.model.spec import Model
 from stanchion.posterior.blocks import blocks
-from stanchion.posterior.grid import Grid, columns_of, reference_grid
+from stanchion.posterior.grid import Grid, columns_of, named_groupings, reference_grid
 from stanchion.posterior.limits import AT_ONCE_VALUES, CONTRASTED_VALUES, CONTRASTS
+from stanchion.posterior.operations import Comparer
 from stanchion.posterior.parts import as_list
 from stanchion.posterior.prediction_rows import labelled_rows, require_listable
-from stanchion.posterior.predictions import OPERATIONS, Predictions, Quantity, own_groupings
+from stanchion.posterior.predictions import Predictions, Quantity, own_groupings, trials_of, with_trials
 from stanchion.posterior.rows import Answer
 from stanchion.schemas.common import Notice
 from stanchion.schemas.predictions import At, Groups, MarginalMeansRequest
@@ -28,29 +30,23 @@ def predict_grid(
 ) -> tuple[Grid, Predictions]:
     """`trials` serves unless `at` gives their column."""
     model = draws.model
-    if groups is None:
-        predictors = {source.name for source in model.sources if "predictor" in source.roles}
-        named = {*by, *at}
-        columns = {grouping.name: columns_of(model, grouping.variables) for grouping in model.groupings}
-        groups = [name for name, own in columns.items() if own <= named and not own <= predictors]
+    groups = named_groupings(model, data, {*by, *at}) if groups is None else groups
     grid = reference_grid(model, data, by, at, own_groupings(model, groups))
     # The grid's labels are already merged, and a new label may spell an old one.
     model = replace(model, sources=tuple(replace(source, merge=()) for source in model.sources))
-    additions = dict(model.outcome.additions)
-    lacks_trials = quantity.is_of_response and not columns_of(model, [additions.get("trials", "0")]) <= {*by, *at}
-    if lacks_trials:
-        outcome = replace(model.outcome, additions=tuple((additions | {"trials": str(trials)}).items()))
-        model = replace(model, outcome=outcome)
+    if quantity.is_of_response and _lacks_trials(model, {*by, *at}):
+        model = with_trials(model, str(trials))
         notice = Notice(code="trials", message=f"The grid has {count(trials, 'trial')} a row. Choose more with `at`.")
         grid = replace(grid, notices=(*grid.notices, notice))
     draws = replace(draws, model=model)
-    predictions = Predictions.of_table(draws, quantity, grid.table, groups, new_levels="number", seed=0)
-    # The grid crosses all levels, but a nested group exists only within its own parent.
-    known = {grouping.name: len(grouping.levels) for grouping in model.groupings}
-    seen = [group.index < known[name] for name, group in predictions.design.groups.items()]
-    if not len(rows := np.flatnonzero(np.all([np.ones(grid.rows, dtype=bool), *seen], axis=0))):
-        raise DataError("The fit has no group with the levels that `at` gives.", code="unseen_level")
-    return grid.take(rows), predictions.take(rows)
+    predictions = Predictions.of_table(draws, quantity, grid.table, groups, new_levels="refuse", seed=0)
+    return grid, predictions
+
+
+def _lacks_trials(model: Model, named: set[str]) -> bool:
+    """Whether the trials come from columns that are not named. In `cbind(y, 20 - y)` that is the response's."""
+    written = columns_of(model, [dict(model.outcome.additions).get("trials", "0")])
+    return not (columns_of(model, [trials_of(model) or "0"]) or written) <= named
 
 
 @np.errstate(all="ignore")
@@ -61,12 +57,14 @@ def marginal_mean_rows(draws: Draws, data: Table, request: MarginalMeansRequest)
     grid, predictions = predict_grid(draws, data, quantity, [*within, *by], request.at, request.groups)
     require_within(predictions.work, AT_ONCE_VALUES, "rows of its grid times draws", "Fix some factors with `at`.")
     parts = grid.parts([*within, *by])
+    predictions.weights = grid.shares if np.ptp(grid.shares) else None
     means = predictions.totals(parts.index, mean=True)
     if request.contrast is None:
         require_listable(parts.count, predictions, request)
         rows = labelled_rows(means, predictions, request, {"label": pl.Series(parts.labels)}, parts.columns)
         return Answer(rows, (*predictions.notices(), *grid.notices))
 
+    compare = Comparer.of(quantity, request.operation)
     first_rows = np.unique(parts.index, return_index=True)[1]
     families = members(grid.parts(within).index[first_rows])
     sizes = np.array([len(family) for family in families])
@@ -80,12 +78,11 @@ def marginal_mean_rows(draws: Draws, data: Table, request: MarginalMeansRequest)
         pairs = np.array([pair for family in families for pair in combinations(family, 2)])
     else:
         pairs = np.array([(other, family[0]) for family in families for other in family[1:]])
-    values, (operation, sign) = np.concatenate(list(means)), OPERATIONS[request.operation]
-    contrasts = (operation(*values[pairs[some].T]) for some in blocks(len(pairs), predictions.width))
+    values = np.concatenate(list(means))
+    contrasts = (compare(*values[pairs[some].T]) for some in blocks(len(pairs), predictions.width))
     own = grid.parts(by)
     names = np.array(own.labels, dtype=object)[own.index[first_rows]]
-    labels = {"label": pl.Series([f"{names[a]} {sign} {names[b]}" for a, b in pairs])}
+    labels = {"label": pl.Series([f"{names[a]} {compare.sign} {names[b]}" for a, b in pairs])}
     shared = {name: parts.columns[name].gather(pairs[:, 0]) for name in within}
-    return Answer(
-        labelled_rows(contrasts, predictions, request, labels, shared), (*predictions.notices(), *grid.notices)
-    )
+    rows = labelled_rows(contrasts, predictions, request, labels, shared)
+    return Answer(rows, (*compare.notices(predictions.notices()), *grid.notices))

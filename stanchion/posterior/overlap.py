@@ -62,12 +62,12 @@ def overlap_rows(draws: Draws, data: Table, response: Response, request: Overlap
         "label": [" vs ".join(conditions.labels)] * 2,
         "observed": of_samples(model.family, *samples),
     }
-    return Answer(posterior_rows(of_model(predictions, conditions.index), request, labels), tuple(notices))
+    return Answer(posterior_rows(of_model(predictions, conditions.index, grid.shares), request, labels), tuple(notices))
 
 
 def _has(data: Table, grid: Grid, model: Model, name: str, position: int | None) -> Mask:
     """The rows that have the grid's value of a column at this position, or any of its values."""
-    (values, codes), wanted = column_values(name, model, data), list(map(label_of, grid.axes[name][0]))
+    (values, codes), wanted = column_values(name, model, data), list(map(label_of, grid.parts([name]).columns[name]))
     return np.isin(list(map(label_of, values)), wanted if position is None else wanted[position])[codes]
 
 
@@ -104,15 +104,15 @@ def of_samples(family: Family, *samples: Response) -> Array:
     return result
 
 
-def of_model(grid: Predictions, condition: Indices) -> Array:
-    """In each draw, between the equal mixtures of the grid's rows in conditions 0 and 1: (2, draws).
+def of_model(grid: Predictions, condition: Indices, shares: Array) -> Array:
+    """In each draw, between the mixtures of the grid's rows in conditions 0 and 1: (2, draws).
 
     `grid` is of new responses, whose quantiles give bins of about equal probability. Within them all is exact.
     """
     edges = _edges(grid)
     mixtures = [np.zeros(()), np.zeros(())]
     for row, which in enumerate(condition.tolist()):
-        mixtures[which] = mixtures[which] + _bins(grid, row, edges) / np.sum(condition == which)
+        mixtures[which] = mixtures[which] + _bins(grid, row, edges) * (shares[row] / shares[condition == which].sum())
     return distances(*mixtures)
 
 

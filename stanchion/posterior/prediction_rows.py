@@ -14,8 +14,9 @@ from stanchion.model.rows import NewLevels
 from stanchion.posterior.blocks import take_draws
 from stanchion.posterior.effects import require_known
 from stanchion.posterior.limits import PREDICTED_VALUES, require_returnable
+from stanchion.posterior.operations import Comparer
 from stanchion.posterior.parts import Parts, partition
-from stanchion.posterior.predictions import OPERATIONS, Predictions, Quantity
+from stanchion.posterior.predictions import Predictions, Quantity
 from stanchion.posterior.rows import Answer, posterior_rows
 from stanchion.schemas.predictions import Baseline, MarginalMeansRequest, PredictionRequest
 from stanchion.tables.read import from_columns
@@ -30,10 +31,14 @@ class _Side:
     predictions: Predictions
     parts: Parts | None
 
-    def values(self, request: PredictionRequest) -> Iterator[Array]:
-        if self.parts and request.aggregate:
-            return self.predictions.totals(self.parts.index, mean=request.aggregate.statistic == "mean")
-        return self.predictions.each()
+    def values(self, request: PredictionRequest, compare: Comparer | None) -> Iterator[Array]:
+        if not (self.parts and request.aggregate):
+            return self.predictions.each()
+        mean = request.aggregate.statistic == "mean"
+        if mean or not (logarithm := compare and compare.logarithm):
+            return self.predictions.totals(self.parts.index, mean=mean)
+        # A sum of logarithms would be that of a product, so the quantities themselves are totalled.
+        return map(logarithm.take, self.predictions.totals(self.parts.index, mean=False, of=logarithm.undo))
 
 
 class PredictionPlan:
@@ -47,8 +52,9 @@ class PredictionPlan:
         request: PredictionRequest,
         seed: int,
         baseline: tuple[Baseline, Table] | None = None,
+        weights: Array | None = None,
     ) -> None:
-        """`positions` are those of the table's rows in the user's file."""
+        """`positions` are those of the table's rows in the user's file, and `weights` count them in any totals."""
         self._draws, self._request, self._seed = take_draws(draws, slice(None, None, request.thin)), request, seed
         _require_affordable(table.rows * self._draws.count)
         predictions, parts = self._predict(table), None
@@ -58,13 +64,13 @@ class PredictionPlan:
         else:
             if request.kind == "response" and draws.model.family.kind == "nominal":
                 raise InvalidInput("Unordered categories have no sum. The kind `mean` gives each one's expected count.")
-            parts = partition(request.aggregate.by, draws.model, table)
+            parts, predictions.weights = partition(request.aggregate.by, draws.model, table), weights
             if extra := [name for name in request.keep if name not in parts.columns]:
                 raise InvalidInput(f"A total has no one value of {listing(extra)} to keep. Name it in `by` too.")
             self._labels, self._columns = {}, parts.columns
         self._entries = parts.count if parts else table.rows
         self._sides = [_Side(predictions, parts)]
-        self._operation = OPERATIONS[baseline[0].operation][0] if baseline else None
+        self._compare = Comparer.of(predictions.quantity, baseline[0].operation) if baseline else None
         if baseline:
             self._sides.append(self._baseline(*baseline))
         self.work = sum(side.predictions.work for side in self._sides)
@@ -72,20 +78,20 @@ class PredictionPlan:
         require_listable(self._entries, predictions, request)
 
     def answer(self, progress: Callable[[float], None] = lambda share: None) -> Answer:
-        own, *others = (side.values(self._request) for side in self._sides)
+        own, *others = (side.values(self._request, self._compare) for side in self._sides)
         baseline = chain.from_iterable(chain(*others))  # its pieces need not be of the same lengths
 
         def values() -> Iterator[Array]:
             done = 0
             for piece in own:
-                if self._operation:
-                    with np.errstate(all="ignore"):
-                        piece = self._operation(piece, np.reshape(list(islice(baseline, len(piece))), piece.shape))
+                if self._compare:
+                    piece = self._compare(piece, np.reshape(list(islice(baseline, len(piece))), piece.shape))
                 progress((done := done + len(piece)) / self._entries)
                 yield piece
 
         rows = labelled_rows(values(), self._sides[0].predictions, self._request, self._labels, self._columns)
-        return Answer(rows, tuple(dict.fromkeys(n for side in self._sides for n in side.predictions.notices())))
+        notices = list(dict.fromkeys(notice for side in self._sides for notice in side.predictions.notices()))
+        return Answer(rows, tuple(self._compare.notices(notices) if self._compare else notices))
 
     def _predict(self, table: Table) -> Predictions:
         request = self._request
@@ -102,7 +108,7 @@ class PredictionPlan:
             table = table.with_columns(from_columns({name: [value]}).take(np.zeros(table.rows, dtype=int)))
         base, rows = replace(self._predict(table), rng=own.predictions.rng), own.predictions.design.rows
         if table.rows in (1, rows):
-            return _Side(base.take(np.arange(rows) % table.rows), own.parts)
+            return _Side(replace(base.take(np.arange(rows) % table.rows), weights=own.predictions.weights), own.parts)
         if own.parts is None:
             raise InvalidInput(f"The baseline has {count(table.rows, 'row')}. It needs 1, or {rows:,}: one for each.")
         parts = partition(list(own.parts.columns), model, table)

@@ -1,17 +1,19 @@
 """What a fit predicts for rows, in every draw: one by one, or as totals."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from stanchion.arrays import Array, Indices
 from stanchion.errors import InvalidInput
+from stanchion.formula.algebra import as_node, expand
 from stanchion.formula.parse import parse
 from stanchion.formula.syntax import Name
 from stanchion.model.design import Design, GroupDesign
 from stanchion.model.draws import Draws
 from stanchion.model.families.base import Values
+from stanchion.model.frame import names_in
 from stanchion.model.likelihood import expected, in_range, simulate
 from stanchion.model.rows import NewLevels, make_design
 from stanchion.model.spec import Model
@@ -19,12 +21,11 @@ from stanchion.posterior.blocks import blocks, upright
 from stanchion.posterior.effects import require_known
 from stanchion.posterior.population import Spread, with_new_levels
 from stanchion.posterior.streams import stream
+from stanchion.posterior.weights import equal_cases
 from stanchion.schemas.common import Notice
 from stanchion.schemas.predictions import Groups, Kind
 from stanchion.tables.table import Table
 from stanchion.wording import count, join, quote
-
-OPERATIONS: dict[str, tuple[np.ufunc, str]] = {"difference": (np.subtract, "-"), "ratio": (np.divide, "/")}
 
 
 def category_numbers(model: Model) -> Array | None:
@@ -64,6 +65,20 @@ def own_groupings(model: Model, groups: Groups) -> list[str]:
     for name in groups:
         require_known(name, names, "grouping factor")
     return groups
+
+
+def trials_of(model: Model) -> str | None:
+    """The expression for the trials, without a column that cancels, as `cases` does in `cbind(cases, size - cases)`."""
+    if (text := dict(model.outcome.additions).get("trials")) is None:
+        return None
+    given = parse(text)
+    shorter = as_node(expand(given))
+    return str(shorter) if {*names_in(shorter)} < {*names_in(given)} else text
+
+
+def with_trials(model: Model, trials: str) -> Model:
+    additions = dict(model.outcome.additions) | {"trials": trials}
+    return replace(model, outcome=replace(model.outcome, additions=tuple(additions.items())))
 
 
 @dataclass(frozen=True)
@@ -108,7 +123,10 @@ class Quantity:
 
 @dataclass
 class Predictions:
-    """`design` has the groupings whose own effects count, and `averaged` those to average over."""
+    """`design` has the groupings whose own effects count, and `averaged` those to average over.
+
+    `weights` say how often each row counts in a total.
+    """
 
     draws: Draws
     quantity: Quantity
@@ -116,6 +134,7 @@ class Predictions:
     averaged: Mapping[str, GroupDesign]
     seed: int
     rng: np.random.Generator
+    weights: Array | None = None
     out_of_range: float = field(default=0, init=False)  # in an average over groups, a draw counts by their share
 
     @staticmethod
@@ -124,8 +143,9 @@ class Predictions:
     ) -> "Predictions":
         """The table needs only the columns on which the quantity depends."""
         marginal = groups == "marginal" and quantity.kind != "linear"
+        trials = trials_of(draws.model)
         design = make_design(
-            draws.model,
+            draws.model if trials is None else with_trials(draws.model, trials),
             table,
             response=False,
             additions=quantity.additions,
@@ -138,7 +158,8 @@ class Predictions:
 
     def take(self, rows: Indices | slice) -> "Predictions":
         averaged = {name: replace(group, Z=group.Z[rows]) for name, group in self.averaged.items()}
-        return replace(self, design=self.design.take(rows), averaged=averaged)
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, design=self.design.take(rows), averaged=averaged, weights=weights)
 
     @property
     def width(self) -> int:
@@ -147,7 +168,7 @@ class Predictions:
     @property
     def work(self) -> int:
         """In values; an average over groups takes some ten of them."""
-        return self.design.rows * self.width * (10 if self.averaged and self.quantity.kind == "mean" else 1)
+        return int(self._copies()[0].sum()) * self.width * (10 if self.averaged and self.quantity.kind == "mean" else 1)
 
     def parameters(self, rows: Indices | slice) -> tuple[Design, Values, Spread]:
         part = self.take(rows)
@@ -185,18 +206,31 @@ class Predictions:
     def each(self) -> Iterator[Array]:
         return (self.of(rows) for rows in blocks(self.design.rows, self.width))
 
-    def totals(self, parts: Indices, *, mean: bool) -> Iterator[Array]:
-        """Over the rows of each part, in order. `parts` numbers them from 0, with none left out."""
-        order, sizes, carried = np.argsort(parts, kind="stable"), np.bincount(parts), np.zeros(())
-        for rows in blocks(len(order), self.width):
-            present, starts = np.unique(parts[order[rows]], return_index=True)
-            sums = np.array([piece.sum(axis=0) for piece in np.split(self.of(order[rows]), starts[1:])])
+    def totals(self, parts: Indices, *, mean: bool, of: Callable[[Array], Array] = np.asarray) -> Iterator[Array]:
+        """Of a function of the rows in each part, in order. `parts` numbers them from 0, with none left out."""
+        order, (copies, weights), carried = np.argsort(parts, kind="stable"), self._copies(), np.zeros(())
+        ends, sizes = np.cumsum(copies[order]), np.bincount(parts, self.weights)
+        for block in blocks(int(ends[-1]), self.width):
+            rows = order[np.searchsorted(ends, np.arange(block.start, block.stop), side="right")]
+            present, starts = np.unique(parts[rows], return_index=True)
+            values = of(self.of(rows))
+            if self.weights is not None:
+                values = np.where(weights[rows, None, None] > 0, values, 0) * weights[rows, None, None]
+            sums = np.array([piece.sum(axis=0) for piece in np.split(values, starts[1:])])
             sums[0] += carried
-            if rows.stop < len(order) and parts[order[rows.stop]] == present[-1]:
+            if block.stop < ends[-1] and parts[order[np.searchsorted(ends, block.stop, side="right")]] == present[-1]:
                 carried, sums, present = sums[-1], sums[:-1], present[:-1]
             else:
                 carried = np.zeros(())
-            yield sums / sizes[present, None, None] if mean else sums
+            yield sums / np.where(sizes[present] > 0, sizes[present], np.nan)[:, None, None] if mean else sums
+
+    def _copies(self) -> tuple[Indices, Array]:
+        """How often each row is predicted for a total, and the weight of each copy. Each case has its own response."""
+        once = np.ones(self.design.rows, dtype=int)
+        if self.weights is None or self.quantity.kind != "response":
+            return once, np.ones(len(once)) if self.weights is None else self.weights
+        cases, weights = equal_cases(self.weights)
+        return np.maximum(cases, once), weights
 
     def notices(self) -> list[Notice]:
         quantity = self.quantity
@@ -205,7 +239,7 @@ class Predictions:
             return scale
         fate = "are left out" if quantity.kind == "response" else "are kept wherever they give a number"
         message = (
-            f"In {count(outside, 'draw')} of {self.design.rows * self.draws.count:,} over all rows, a "
+            f"In {count(outside, 'draw')} of {self._copies()[0].sum() * self.draws.count:,} over all rows, a "
             f"parameter is outside the range that the {self.draws.model.family_name} family allows. They {fate}. A "
             "log or logit link cannot leave the range."
         )

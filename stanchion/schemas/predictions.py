@@ -19,7 +19,7 @@ type At = dict[str, Label | Annotated[list[Label], Field(min_length=1)]]
 
 
 class Aggregate(Schema):
-    """Rows are combined in each draw, so that the interval is that of the total."""
+    """Rows are combined in each draw, so that the interval is that of the total. Fitted rows count by their weights."""
 
     by: str | Names = Field(
         default=[], description="Columns whose values part the rows; by default all rows are one total."
@@ -83,7 +83,10 @@ class MarginalMeansRequest(IntervalOptions):
         default=None, description="In place of the means: each against each later one, or each against the first."
     )
     within: str | Names = Field(default=[], description="Columns within each of whose values the means are contrasted.")
-    operation: Operation = Field(default="difference", description="How a contrast compares two means.")
+    operation: Operation = Field(
+        default="difference",
+        description="How a contrast compares two means. A ratio of logarithms is of their quantities.",
+    )
     kind: Literal["mean", "linear"] = Field(default="mean", description="The response's scale, or the link's.")
     dpar: str | None = Field(default=None, description="A parameter of the family, in place of the response.")
     groups: Groups | None = Field(

@@ -11,6 +11,7 @@ from stanchion.posterior.limits import AT_ONCE_VALUES
 from stanchion.posterior.marginal_means import marginal_mean_rows
 from stanchion.posterior.prediction_rows import PredictionPlan
 from stanchion.posterior.rows import Answer
+from stanchion.posterior.weights import row_weights
 from stanchion.schemas.common import Notice
 from stanchion.schemas.jobs import Job
 from stanchion.schemas.predictions import Baseline, MarginalMeansRequest, PredictionRequest
@@ -62,7 +63,8 @@ def _plan(context: Context, fitted: Fitted, request: PredictionRequest) -> Predi
     table, positions = (fitted.used, fitted.rows) if new is None else (new, np.arange(new.rows))
     options = Baseline(data=request.baseline) if isinstance(request.baseline, list) else request.baseline
     baseline = (options, rows_of(options) or table) if options else None
-    return PredictionPlan(fitted.draws, table, positions, request, seed_of(fitted, request.seed), baseline)
+    weights = row_weights(fitted.model, table) if new is None and request.aggregate else None
+    return PredictionPlan(fitted.draws, table, positions, request, seed_of(fitted, request.seed), baseline, weights)
 
 
 def _run(work: Work, task: _Task) -> _Stored:
@@ -73,4 +75,4 @@ def _run(work: Work, task: _Task) -> _Stored:
     return _Stored(fit=fitted.id, parquet=b64encode(file.getvalue()).decode(), notices=notices)
 
 
-PREDICTIONS = JobKind("predictions", _Task, _Stored, _run)
+PREDICTIONS = JobKind("predictions", _Task, _Stored, _run, revision=1)

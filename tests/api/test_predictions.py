@@ -178,3 +178,15 @@ def test_very_many_rows_are_a_job_that_gives_the_same_table(api, fit, monkeypatc
 def test_too_much_is_refused(api, fit):
     body = {"data": [ROW] * 6000, "draws": 4000}
     assert refusal(api, fit(NORMAL), "predictions", body, status=413)["code"] == "too_large"
+
+
+def test_new_rows_need_no_column_that_cancels_in_the_trials(api, fit):
+    fitted = fit({**BINOMIAL, "formula": "cbind(wins, n - wins) ~ f"})
+    wanted = np.mean(100 / (1 + np.exp(-draws_of(api, fitted, "b_Intercept")[0])))
+    row = {"f": "1st", "n": 100}
+    for route, body in (
+        ("predictions", {"data": [row]}),
+        ("predictions", {"data": [{**row, "wins": None}]}),
+        ("marginal-means", {"at": row}),
+    ):
+        assert rows_of(api, fitted, route, body)[0]["mean"] == pytest.approx(wanted)

@@ -23,7 +23,7 @@ class Lognormal(Family):
     support = POSITIVE
     vectorised_tails = True
     normal_scale = LOG
-    parameters = (Parameter("mu", (IDENTITY, INVERSE), main=True), SIGMA)
+    parameters = (Parameter("mu", (IDENTITY, INVERSE), main=True, is_logarithm=True), SIGMA)
 
     def scales(self, response: Response) -> dict[str, Scale]:
         log_y = np.log(response.y)
