@@ -10,13 +10,15 @@ from stanchion.arrays import Array, Indices, Mask
 from stanchion.errors import InvalidInput
 from stanchion.model.response import Censoring, Response
 from stanchion.model.spec import Model
+from stanchion.schemas.datasets import Dataset
 from stanchion.tables.table import Table, label_of
-from stanchion.wording import name_rows, quote, row_numbers
+from stanchion.wording import count, name_rows, quote, row_numbers
 
 
 @dataclass(frozen=True)
 class Observed:
     name: str
+    dataset: Dataset
     model: Model
     positions: Indices  # of the used rows in their file
     table: Table  # those rows
@@ -51,21 +53,42 @@ def require_comparable(fits: Sequence[Observed]) -> None:
         _require_pair(fits[0], other)
 
 
-def _require_pair(a: Observed, b: Observed) -> None:
-    def refuse(rows: Indices, reason: str, advice: str, code: str) -> None:
-        if len(rows):
-            detail = f"{quote(a.name)} and {quote(b.name)} cannot be compared: {reason} {name_rows(rows)}. {advice}"
-            raise InvalidInput(detail, code=code, rows=row_numbers(rows))
-
-    advice = "Fit both to the same rows; a row with a gap in any column that a model uses is dropped from its fit."
-    refuse(np.setxor1d(a.positions, b.positions), "only one of them uses", advice, "different_rows")
+def _differing_responses(a: Observed, b: Observed) -> Indices:
+    """Among the rows that both use."""
+    rows, in_a, in_b = np.intersect1d(a.positions, b.positions, assume_unique=True, return_indices=True)
     first, second = a.values, b.values
     if isinstance(first, list) or isinstance(second, list):
         first, second = ([label_of(value) for value in np.asarray(each).tolist()] for each in (first, second))
+    differing: Indices = rows[np.asarray(first)[in_a] != np.asarray(second)[in_b]]
+    return differing
+
+
+def _describe(dataset: Dataset) -> str:
+    facts = f"{dataset.id}, with {count(dataset.rows, 'row')}"
+    return f"{quote(dataset.name)} ({facts})" if dataset.name else f"{dataset.id} ({count(dataset.rows, 'row')})"
+
+
+def _require_pair(a: Observed, b: Observed) -> None:
+    unshared, differing = np.setxor1d(a.positions, b.positions), _differing_responses(a, b)
+    # Two uploads of one table differ only in their ids, and are not the cause of anything.
+    other_data = a.dataset.id != b.dataset.id and (a.dataset.rows != b.dataset.rows or len(differing) > 0)
+
+    def refuse(rows: Indices, reason: str, advice: str, code: str) -> None:
+        if len(rows):
+            fields: dict[str, object] = {"rows": row_numbers(rows)}
+            if other_data:
+                both = f"{_describe(a.dataset)} and {_describe(b.dataset)}"
+                reason = f"they are fits of different data sets, {both}, and {reason}"
+                fields["datasets"] = [a.dataset.id, b.dataset.id]
+            detail = f"{quote(a.name)} and {quote(b.name)} cannot be compared: {reason} {name_rows(rows)}. {advice}"
+            raise InvalidInput(detail, code=code, **fields)
+
+    gaps = "Fit both to the same rows; a row with a gap in any column that a model uses is dropped from its fit."
+    refuse(unshared, "only one of them uses", "Fit both to one data set." if other_data else gaps, "different_rows")
     advice = (
         "Both must predict the same values in the same order. Write a transform in the formula, as in `log(y) ~ x`."
     )
-    refuse(a.positions[np.not_equal(first, second)], "their responses differ in", advice, "different_responses")
+    refuse(differing, "their responses differ in", advice, "different_responses")
     for field, otherwise in (("trials", 1), ("weights", 1), ("censoring", 0)):
         differs = a.addition(field, otherwise) != b.addition(field, otherwise)
         if field == "censoring" and not differs.any() and (censored := a.addition(field, 0) != Censoring.NONE).any():

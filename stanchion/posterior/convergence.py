@@ -7,11 +7,13 @@ which would be a large part of a small fit.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, special
 
-from stanchion.arrays import Array
+from stanchion.arrays import Array, Mask
 
 BLOCK = 500_000  # values worked on at a time
+FIRST_LAGS = 17
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,25 @@ def split_rhat(values: Array, chains: int) -> Array:
     step = max(BLOCK // values.shape[1], 1)
     with np.errstate(all="ignore"):
         return np.concatenate([_rhat(_split(values[n : n + step], chains)) for n in range(0, len(values), step)])
+
+
+def relative_efficiency(values: Array, chains: int) -> Array:
+    """The effective sample size of each row's mean, as a share of its draws. It is 1 for a constant.
+
+    The sum of autocorrelations mostly ends within a few lags, which are far quicker found one by one than all at once.
+    """
+    halves = _split(values, chains)
+    (*_, n), means = halves.shape, halves.mean(axis=2)
+    padded = np.zeros((*halves.shape[:2], n + FIRST_LAGS))
+    np.subtract(halves, means[:, :, None], out=padded[:, :, :n])
+    flat = padded.reshape(len(values), -1)
+    lagged = sliding_window_view(flat, flat.shape[1] - FIRST_LAGS, axis=1)[:, : min(FIRST_LAGS, n)]
+    with np.errstate(all="ignore"):
+        ess, ended = _geyer(np.vecdot(lagged, lagged[:, :1]) / (2 * chains * n), means, n)
+        if (longer := ~ended & np.isfinite(ess)).any():
+            ess[longer] = _ess(halves[longer])
+    shares: Array = np.where(np.isfinite(ess), ess / values.shape[1], 1)
+    return shares
 
 
 def _convergence(values: Array, chains: int) -> tuple[Array, ...]:
@@ -81,21 +102,25 @@ def _rhat(halves: Array) -> Array:
 
 
 def _ess(halves: Array) -> Array:
-    """By Geyer's initial monotone sequence of sums of pairs of autocorrelations."""
-    _, chains, n = halves.shape
-    means = halves.mean(axis=2, keepdims=True)
+    n, means = halves.shape[2], halves.mean(axis=2, keepdims=True)
     size = fft.next_fast_len(2 * n, real=True)
     spectrum = fft.rfft(halves - means, size)
     covariance = fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=1), size)[:, :n] / n
-    within = covariance[:, :1] * n / (n - 1)
-    rho = 1 - (within - covariance) / (covariance[:, :1] + means.var(axis=1, ddof=1))
+    return _geyer(covariance, means[:, :, 0], n)[0]
+
+
+def _geyer(covariance: Array, means: Array, n: int) -> tuple[Array, Mask]:
+    """The ESS by Geyer's initial monotone sequence of sums of pairs of autocorrelations, and whether that ended."""
+    chains, within = means.shape[1], covariance[:, :1] * n / (n - 1)
+    rho = 1 - (within - covariance) / (covariance[:, :1] + means.var(axis=1, ddof=1, keepdims=True))
     rho[:, 0] = 1
-    count = (n - 1) // 2
+    count = (rho.shape[1] - 1) // 2
     even = rho[:, 0 : 2 * count : 2]
     pairs = even + rho[:, 1 : 2 * count : 2]
-    end = np.where((pairs <= 0).any(axis=1), (pairs <= 0).argmax(axis=1), count - 1)[:, None]
+    ended = (pairs <= 0).any(axis=1)
+    end = np.where(ended, (pairs <= 0).argmax(axis=1), count - 1)[:, None]
     total = np.where(np.arange(count) < end, np.minimum.accumulate(pairs, axis=1), 0).sum(axis=1)
     last_even, last_pair = (np.take_along_axis(a, end, axis=1)[:, 0] for a in (even, pairs))
     time = 2 * total - 1 + np.where((last_even > 0) | (last_pair >= 0), last_even, 0)
     ess: Array = chains * n / np.maximum(time, 1 / np.log10(chains * n))
-    return ess
+    return ess, ended

@@ -27,6 +27,7 @@ from stanchion.model.spec import Grouping
 from stanchion.posterior.blocks import blocks, take_draws, upright
 from stanchion.posterior.covariance import root, solve
 from stanchion.posterior.psis import EXTREME, log_mean_exp
+from stanchion.posterior.weights import weighted
 
 POINTS = 6
 DEGREES_OF_FREEDOM = 6  # of the t distribution that the points come from
@@ -36,7 +37,7 @@ MOST_STEPS = 15
 
 def reweighted(design: Design, held: Mask, weight: float) -> Design:
     weights = np.where(held, weight, 1.0) * (1 if design.response.weights is None else design.response.weights)
-    return replace(design, response=replace(design.response, weights=weights))
+    return weighted(design, weights)
 
 
 @dataclass(frozen=True)

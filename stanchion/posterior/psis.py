@@ -8,7 +8,8 @@ from math import prod
 
 import numpy as np
 
-from stanchion.arrays import Array
+from stanchion.arrays import Array, Indices
+from stanchion.posterior.convergence import relative_efficiency
 
 # Stands for an infinite log density: far beyond any finite one, and still safe to add and subtract.
 EXTREME = 1e100
@@ -27,53 +28,70 @@ def log_mean_exp(x: Array) -> Array:
 
 
 @np.errstate(all="ignore")
-def leave_out(log_density: Array) -> tuple[Array, Array]:
-    """log p(y | the other data) and its Pareto k, from log p(y | draw) of shape (rows, draws) in a fit that saw y."""
-    ratios, peak, size = _ratios(-log_density)
-    cutoff, tail = ratios[:, -size - 1, None], ratios[:, -size:]
-    k, smoothed = _fit_tail(tail - cutoff)
-    smoothed = np.minimum(smoothed + cutoff, 1)
+def leave_out(log_density: Array, chains: int) -> tuple[Array, Array, Array]:
+    """From log p(y | draw) of shape (rows, draws) in a fit that saw y: log p(y | the other data), its Pareto k, and
+    log p(y | all data)."""
+    log_density = np.clip(log_density, -EXTREME, EXTREME)
+    lpd, sizes = _mean_and_tail_sizes(log_density, chains)
+    ratios, peak = _ratios(-log_density, longest := int(sizes.max()))
+    tail, cutoff = ratios[:, -longest:], _cutoff(ratios, sizes)
+    k, smoothed = _fit_tail(np.maximum(tail - cutoff, 0), sizes)
+    smoothed = np.where(np.arange(longest, 0, -1) <= sizes[:, None], np.minimum(smoothed + cutoff, 1), tail)
     # Below the tail, each weight times its density is the same constant.
-    densities = ratios.shape[1] - size + np.where(tail > 0, smoothed / tail, 1).sum(axis=1)
-    return np.log(densities / (ratios[:, :-size].sum(axis=1) + smoothed.sum(axis=1))) - peak, k
+    densities = ratios.shape[1] - longest + np.where(tail > 0, smoothed / tail, 1).sum(axis=1)
+    return np.log(densities / (ratios[:, :-longest].sum(axis=1) + smoothed.sum(axis=1))) - peak, k, lpd
 
 
 @np.errstate(all="ignore")
-def average(log_density: Array) -> tuple[Array, Array]:
+def average(log_density: Array, chains: int) -> tuple[Array, Array]:
     """The same from a fit that did not see y: a plain average, whose Pareto k says if a few draws carry it all."""
-    ratios, peak, size = _ratios(log_density)
-    k, _ = _fit_tail(ratios[:, -size:] - ratios[:, -size - 1, None])
-    return np.log(ratios.mean(axis=1)) + peak, np.where(peak > -EXTREME, k, np.inf)
+    log_density = np.clip(log_density, -EXTREME, EXTREME)
+    mean, sizes = _mean_and_tail_sizes(log_density, chains)
+    ratios, peak = _ratios(log_density, longest := int(sizes.max()))
+    k, _ = _fit_tail(np.maximum(ratios[:, -longest:] - _cutoff(ratios, sizes), 0), sizes)
+    return mean, np.where(peak > -EXTREME, k, np.inf)
 
 
-def _ratios(log_ratios: Array) -> tuple[Array, Array, int]:
-    """Ratios to the largest, with the tail and the value below it in order at the end; its log; the tail's size."""
-    count = log_ratios.shape[1]
-    size = max(int(min(count / 5, 3 * np.sqrt(count))), 5)
-    ordered = np.partition(np.clip(log_ratios, -EXTREME, EXTREME), count - size - 1)
+def _mean_and_tail_sizes(log_density: Array, chains: int) -> tuple[Array, Indices]:
+    """The log of each row's mean density, and its draws in the tail: more where `r_eff`, as loo calls it, is low."""
+    count, peak = log_density.shape[1], log_density.max(axis=1, keepdims=True)
+    density = np.exp(log_density - peak)
+    sizes = np.minimum(count / 5, 3 * np.sqrt(count / relative_efficiency(density, chains)))
+    return np.log(density.mean(axis=1)) + peak[:, 0], np.maximum(sizes.astype(int), 5)
+
+
+def _ratios(log_ratios: Array, size: int) -> tuple[Array, Array]:
+    """Ratios to the largest, with a tail of this size and the value below it in order at the end; and its log."""
+    ordered = np.partition(log_ratios, log_ratios.shape[1] - size - 1)
     ordered[:, -size:].sort()
     peak = ordered[:, -1].copy()
     ordered -= peak[:, None]
-    return np.exp(ordered, out=ordered), peak, size
+    return np.exp(ordered, out=ordered), peak
 
 
-def _fit_tail(excess: Array) -> tuple[Array, Array]:
+def _cutoff(ratios: Array, sizes: Indices) -> Array:
+    return np.take_along_axis(ratios, -sizes[:, None] - 1, axis=1)
+
+
+def _fit_tail(excess: Array, sizes: Indices) -> tuple[Array, Array]:
     """The shape of a generalised Pareto distribution for each sorted row (Zhang and Stephens 2009), and its quantiles.
 
-    A tail that cannot be fitted is left as it is. Its k is -inf if it is flat, and inf if the largest ratios dwarf it.
+    A row's tail is its last `size` values, and zeros come before them, which add nothing to any sum. A tail that cannot
+    be fitted is left as it is. Its k is -inf if it is flat, and inf if the largest ratios dwarf it.
     """
-    size = excess.shape[1]
-    points = 30 + int(np.sqrt(size))
-    quartile, largest = excess[:, int(size / 4 + 0.5) - 1, None], excess[:, -1:]
-    grid = 1 / largest + (1 - np.sqrt(points / (np.arange(points) + 0.5))) / (3 * quartile)
+    longest, size = excess.shape[1], sizes[:, None]
+    points = 30 + np.sqrt(size).astype(int)
+    steps = np.arange(points.max())
+    quartile, largest = np.take_along_axis(excess, (size / 4 + 0.5).astype(int) - 1 - size, axis=1), excess[:, -1:]
+    grid = 1 / largest + (1 - np.sqrt(points / (np.minimum(steps, points - 1) + 0.5))) / (3 * quartile)
     # The mean of log(1 - grid * excess), with one logarithm for each six factors, since those take most of the time.
-    sixths = np.pad(excess, [(0, 0), (0, -size % 6)]).reshape(len(excess), 6, -1, 1).swapaxes(0, 1)
+    sixths = np.pad(excess, [(0, 0), (0, -longest % 6)]).reshape(len(excess), 6, -1, 1).swapaxes(0, 1)
     shapes = np.log(prod(1 - sixth * grid[:, None] for sixth in sixths)).sum(axis=1) / size
     profile = size * (np.log(-grid / shapes) - shapes - 1)
-    weights = np.exp(profile - profile.max(axis=1, keepdims=True))
+    weights = np.exp(profile - profile.max(axis=1, keepdims=True)) * (steps < points)
     theta = np.sum(grid * weights, axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
-    shape = np.log1p(-theta * excess).mean(axis=1, keepdims=True)
+    shape = np.log1p(-theta * excess).sum(axis=1, keepdims=True) / size
     k = (size * shape + 5) / (size + 10)  # drawn towards 0.5 by a prior that is worth ten draws
-    quantiles = -shape / theta * np.expm1(-k * np.log1p(-(np.arange(size) + 0.5) / size)) / k
+    quantiles = -shape / theta * np.expm1(-k * np.log((np.arange(longest, 0, -1) - 0.5) / size)) / k
     fitted = np.isfinite(k) & (largest > 1e-9)
     return np.where(fitted, k, np.where(largest > 0.5, np.inf, -np.inf))[:, 0], np.where(fitted, quantiles, excess)

@@ -7,7 +7,7 @@ from typing import SupportsFloat
 import numpy as np
 from scipy import optimize, special
 
-from stanchion.arrays import Array
+from stanchion.arrays import Array, Indices
 from stanchion.schemas.comparisons import ComparisonRow, Verdict
 from stanchion.wording import listing, quote
 
@@ -19,9 +19,14 @@ CLEAR_FACTOR, SUGGESTIVE_FACTOR = 20, 3  # "strong" and "positive" in Kass and R
 class Validated:
     fit: str
     name: str
-    elpd: Array  # of each independent unit: a row or a group
+    elpd: Array  # of each independent unit: a case or a group
+    counts: Indices  # of the units that each entry stands for
     p_loo: float
     reliable: bool
+
+    @property
+    def total(self) -> float:
+        return float(self.counts @ self.elpd)
 
 
 @dataclass(frozen=True)
@@ -40,19 +45,20 @@ def finite(value: SupportsFloat) -> float | None:
     return float(value) if abs(float(value)) < 1e50 else None
 
 
-def standard_error(pointwise: Array) -> float:
-    """Of the sum."""
-    return float(np.sqrt(len(pointwise) * np.var(pointwise, ddof=1))) if len(pointwise) > 1 else np.nan
+def standard_error(pointwise: Array, counts: Indices) -> float:
+    """Of the sum, in which each value occurs so many times."""
+    units = counts.sum()
+    return float(np.sqrt(units * np.cov(pointwise, fweights=counts))) if units > 1 else np.nan
 
 
-def stacking_weights(elpd: Array) -> Array:
+def stacking_weights(elpd: Array, counts: Indices) -> Array:
     """The mixture of the fits, of shape (fits, units), with the best log score (Yao, Vehtari, Simpson, Gelman 2018)."""
-    density = np.exp(elpd - elpd.max(axis=0))
+    density, shares = np.exp(elpd - elpd.max(axis=0)), counts / counts.sum()
 
     # With the sum of the weights as a penalty the optimum has a sum of 1, and only bounds remain as constraints.
     def loss(weights: Array) -> tuple[float, Array]:
         mixture = weights @ density
-        return float(weights.sum() - np.log(mixture).mean()), 1 - density @ (1 / mixture) / len(mixture)
+        return float(weights.sum() - shares @ np.log(mixture)), 1 - density @ (shares / mixture)
 
     start = np.full(len(elpd), 1 / len(elpd))
     options = {"ftol": 1e-15, "gtol": 1e-9}
@@ -62,21 +68,22 @@ def stacking_weights(elpd: Array) -> Array:
 
 
 def rank_by_elpd(fits: Sequence[Validated]) -> tuple[list[ComparisonRow], Verdict]:
-    fits = sorted(fits, key=lambda fit: -fit.elpd.sum())
+    fits = sorted(fits, key=lambda fit: -fit.total)
+    best, counts = fits[0].elpd, fits[0].counts
     rows = [
         ComparisonRow(
             fit=fit.fit,
             name=fit.name,
-            elpd=finite(fit.elpd.sum()),
-            se=finite(standard_error(fit.elpd)),
-            elpd_diff=finite((fit.elpd - fits[0].elpd).sum()),
-            se_diff=finite(standard_error(fit.elpd - fits[0].elpd)),
+            elpd=finite(fit.total),
+            se=finite(standard_error(fit.elpd, counts)),
+            elpd_diff=finite(counts @ (fit.elpd - best)),
+            se_diff=finite(standard_error(fit.elpd - best, counts)),
             p_loo=finite(fit.p_loo),
-            looic=finite(-2 * fit.elpd.sum()),
+            looic=finite(-2 * fit.total),
             weight=weight,
             reliable=fit.reliable,
         )
-        for fit, weight in zip(fits, stacking_weights(np.array([fit.elpd for fit in fits])), strict=True)
+        for fit, weight in zip(fits, stacking_weights(np.array([fit.elpd for fit in fits]), counts), strict=True)
     ]
     return rows, _withheld(rows) or _elpd_verdict(rows)
 

@@ -125,7 +125,8 @@ class Repairer:
                 break
             self.work += around.work
             ratio = around.log_ratio(case.draws, case.weight, 1 - case.weight, self.rng)[None]
-            (value,), (k,) = leave_out(-ratio) if case.weight else average(ratio)
+            chains = case.draws.chains
+            (value,), (k,) = leave_out(-ratio, chains)[:2] if case.weight else average(ratio, chains)
             if k <= best[1]:
                 best = value, k, around
             if k <= enough:

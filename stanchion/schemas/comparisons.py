@@ -41,7 +41,7 @@ class Loo(Schema):
     """Leave-one-out cross-validation, on the scale of the response column."""
 
     fit: str
-    elpd: float | None = Field(description="The expected log predictive density, summed over rows.")
+    elpd: float | None = Field(description="The expected log predictive density, summed over cases.")
     se: float | None = Field(description="Its standard error.")
     p_loo: float | None = Field(description="The effective number of parameters.")
     looic: float | None = Field(description="-2 times `elpd`.")

@@ -9,24 +9,28 @@ from stanchion.posterior.comparable import Observed, require_comparable
 from stanchion.posterior.parts import Parts, left_out_groups
 from stanchion.posterior.prior_widths import differing_defaults, widened
 from stanchion.posterior.ranking import Validated, Weighed, rank_by_elpd, rank_by_evidence
-from stanchion.posterior.validation import in_sample, kfold, split
+from stanchion.posterior.validation import Folds, in_sample, kfold
+from stanchion.posterior.weights import design_cases
 from stanchion.schemas.common import Notice
 from stanchion.schemas.comparisons import Comparison, ComparisonJob, ComparisonRequest, LooRequest
 from stanchion.schemas.jobs import Job, Status
 from stanchion.services.context import Context
+from stanchion.services.datasets import get_dataset
 from stanchion.services.estimates import require_posterior
 from stanchion.services.fitted import Fitted, open_fit
 from stanchion.services.jobs import JobKind, Work, find, result_of, submit
 from stanchion.services.loo import (
     LONG_VALUES,
-    LOO,
     cross_validate,
     disagreement,
     finished_loo,
     fit_work,
     log_jacobian,
+    loo_kind,
+    per_unit,
     repairer_of,
     stage,
+    unit_counts,
 )
 from stanchion.stan_models.evidence import log_marginal_likelihood
 from stanchion.stan_models.fit import Machine
@@ -48,7 +52,10 @@ def start_comparison(context: Context, request: ComparisonRequest) -> Job:
     for fitted in fits:
         require_posterior(fitted, "a comparison")
     require_comparable(
-        [Observed(name, f.model, f.rows, f.used, f.design.response) for f, name in zip(fits, _names(fits), strict=True)]
+        [
+            Observed(name, get_dataset(context, f.dataset), f.model, f.rows, f.used, f.design.response)
+            for f, name in zip(fits, _names(fits), strict=True)
+        ]
     )
     if request.criterion != "kfold" and request.folds is not None:
         raise InvalidInput('`folds` belongs to K-fold cross-validation. Send it with `"criterion": "kfold"`.')
@@ -84,7 +91,7 @@ def _groups(fits: Sequence[Fitted], request: ComparisonRequest) -> Parts | None:
 
 
 def _folds(fitted: Fitted, groups: Parts | None, request: ComparisonRequest) -> int:
-    units = fitted.observations.used if groups is None else groups.count
+    units = int(unit_counts(fitted, groups).sum())
     folds = request.folds or (units if groups and units <= MOST_GROUP_FOLDS else min(FOLDS, units))
     if not 2 <= folds <= units:
         raise InvalidInput(f"{count(units, 'group' if groups else 'row')} cannot fill {count(max(folds, 2), 'fold')}.")
@@ -130,32 +137,38 @@ def _run(work: Work, request: ComparisonRequest) -> Comparison:
 def _loo(
     context: Context, fitted: Fitted, name: str, groups: Parts | None, request: ComparisonRequest, machine: Machine
 ) -> tuple[Validated, list[Notice]]:
-    job = None if groups else find(context, LOO, LooRequest(fit=fitted.id, max_refits=request.max_refits))
+    job = None if groups else find(context, loo_kind(fitted), LooRequest(fit=fitted.id, max_refits=request.max_refits))
     if job and job.status == Status.SUCCEEDED:
         result = finished_loo(context, job)
     else:
         result = cross_validate(fitted, groups, request.max_refits, machine)
-    totals = result.totals
-    return Validated(fitted.id, name, np.array(result.elpd), sum(result.p_loo), totals.reliable), totals.notices
+    totals, counts = result.totals, unit_counts(fitted, groups)
+    return Validated(
+        fitted.id, name, per_unit(np.array(result.elpd), counts), counts, sum(result.p_loo), totals.reliable
+    ), totals.notices
 
 
 def _kfold(
     fitted: Fitted, name: str, groups: Parts | None, request: ComparisonRequest, machine: Machine
 ) -> tuple[Validated, list[Notice]]:
-    design = fitted.design
-    units = np.arange(design.rows) if groups is None else groups.index
-    folds = split(units, _folds(fitted, groups, request), request.seed)
-    scores = kfold(folds, repairer_of(fitted, request.max_refits, machine), machine.progress)
+    design, folds, seed = fitted.design, _folds(fitted, groups, request), request.seed
+    dealt = (
+        Folds.of_cases(design, folds, seed) if groups is None else Folds.of_groups(design, groups.index, folds, seed)
+    )
+    scores = kfold(dealt, repairer_of(fitted, request.max_refits, machine), machine.progress)
     notices = disagreement(fitted)
-    if len(left := np.flatnonzero(np.array(scores.method) == "unreliable")):
+    if len(left := np.unique(dealt.rows[np.array(scores.method) == "unreliable"])):
         message = (
             f"The estimate cannot be trusted for {name_rows(fitted.rows[left])}: the chains of a fold disagree, or the "
             "rows lie so far in the tail that few draws reach them. Raise `max_refits`, or the fit's `draws`."
         )
         notices.append(Notice(code="kfold_unreliable", message=message))
-    elpd = np.bincount(units, scores.elpd + log_jacobian(fitted)).astype(float)
-    p_loo = in_sample(fitted.draws, design) - float(scores.elpd.sum())
-    return Validated(fitted.id, name, elpd, p_loo, not notices), notices
+    elpd, counts = scores.elpd + per_unit(log_jacobian(fitted), design_cases(design)[0])[dealt.rows], dealt.cases
+    if groups is not None:
+        elpd = np.bincount(groups.index[dealt.rows], counts * elpd, groups.count).astype(float)
+        counts = unit_counts(fitted, groups)
+    p_loo = in_sample(fitted.draws, design) - float(dealt.cases @ scores.elpd)
+    return Validated(fitted.id, name, elpd, counts, p_loo, not notices), notices
 
 
 def _weigh(fitted: Fitted, name: str, machine: Machine) -> tuple[Weighed, list[Notice]]:
@@ -174,4 +187,4 @@ def _weigh(fitted: Fitted, name: str, machine: Machine) -> tuple[Weighed, list[N
     return Weighed(fitted.id, name, values, errors, False), [Notice(code="evidence_unreliable", message=message)]
 
 
-COMPARISON = JobKind("comparison", ComparisonRequest, Comparison, _run)
+COMPARISON = JobKind("comparison", ComparisonRequest, Comparison, _run, revision=1)

@@ -16,6 +16,7 @@ from stanchion.posterior.ranking import finite, standard_error
 from stanchion.posterior.repair import Repairer, Scores
 from stanchion.posterior.streams import stream
 from stanchion.posterior.validation import Plain, plain_loo, repaired_loo
+from stanchion.posterior.weights import design_cases
 from stanchion.schemas.common import Notice
 from stanchion.schemas.comparisons import Loo, LooOptions, LooRequest, ScoreMethod
 from stanchion.schemas.jobs import Job, Status
@@ -36,7 +37,7 @@ LONG_VALUES = 200_000_000
 
 
 class Validation(BaseModel):
-    """A LOO result as it is stored, with an entry in each list for each row or group."""
+    """A LOO result as it is stored, with an entry in each list for each group, or for all the cases of each row."""
 
     model_config = ConfigDict(ser_json_inf_nan="constants")
 
@@ -57,13 +58,18 @@ def start_loo(context: Context, fitted: Fitted, options: LooOptions) -> Validati
     request = LooRequest(fit=fitted.id, group=options.group, max_refits=options.max_refits)
     groups = left_out_groups(options.group, fitted.model, fitted.used, fitted.design) if options.group else None
     values = fitted.observations.used * fitted.draws.count
-    job = find(context, LOO, request)
+    job = find(context, loo_kind(fitted), request)
     if job is None and groups is None and values <= AT_ONCE_VALUES:
         result = _RESULTS.get(fitted.id, lambda: _unrepaired(fitted))
         if not result.totals.high_k:
             return result
-    job = job or submit(context, LOO, request, fits=[fitted.id], long=values > LONG_VALUES)
+    job = job or submit(context, loo_kind(fitted), request, fits=[fitted.id], long=values > LONG_VALUES)
     return finished_loo(context, job) if job.status == Status.SUCCEEDED else job
+
+
+def loo_kind(fitted: Fitted) -> JobKind[LooRequest, Validation]:
+    """A stored result without a revision left out whole rows, which is the same only where they have no weights."""
+    return replace(LOO, revision=int("weights" in dict(fitted.model.outcome.additions)))
 
 
 def finished_loo(context: Context, job: Job) -> Validation:
@@ -111,12 +117,21 @@ def stage(machine: Machine, start: float, end: float) -> Machine:
     return replace(machine, progress=lambda share: machine.progress(start + (end - start) * share))
 
 
-def log_jacobian(fitted: Fitted, groups: Indices | None = None) -> Array:
-    """What takes each row's or group's log density from a transformed response to its column."""
+def log_jacobian(fitted: Fitted) -> Array:
+    """What takes each row's weighted log density from a transformed response to its column."""
     response = fitted.design.response
     rows = np.zeros_like(response.y) if response.log_jacobian is None else response.log_jacobian
-    rows = rows if response.weights is None else rows * response.weights
-    return rows if groups is None else np.bincount(groups, rows).astype(float)
+    return rows if response.weights is None else rows * response.weights
+
+
+def unit_counts(fitted: Fitted, groups: Parts | None) -> Indices:
+    """The independent units in each row, which are its cases; or in each group, which is one if it has any."""
+    cases = design_cases(fitted.design)[0]
+    return cases if groups is None else (np.bincount(groups.index, cases) > 0).astype(int)
+
+
+def per_unit(totals: Array, counts: Indices) -> Array:
+    return totals / np.maximum(counts, 1)
 
 
 def disagreement(fitted: Fitted) -> list[Notice]:
@@ -138,8 +153,9 @@ def _unrepaired(fitted: Fitted) -> Validation:
 def _validation(
     fitted: Fitted, groups: Parts | None, plain: Plain, scores: Scores, refits: int, most: int
 ) -> Validation:
-    elpd = scores.elpd + log_jacobian(fitted, None if groups is None else groups.index)
-    limit, p_loo = k_limit(fitted.draws.count), plain.lpd - scores.elpd
+    counts, jacobian = unit_counts(fitted, groups), log_jacobian(fitted)
+    elpd = counts * scores.elpd + (jacobian if groups is None else np.bincount(groups.index, jacobian))
+    limit, p_loo = k_limit(fitted.draws.count), counts * (plain.lpd - scores.elpd)
     high, left = int(np.sum(plain.k > limit)), np.flatnonzero(np.array(scores.method) == "unreliable")
     noun, notices = "row" if groups is None else "group", disagreement(fitted)
     if len(left):
@@ -160,7 +176,7 @@ def _validation(
     totals = Loo(
         fit=fitted.id,
         elpd=finite(elpd.sum()),
-        se=finite(standard_error(elpd)),
+        se=finite(standard_error(per_unit(elpd, counts), counts)),
         p_loo=finite(p_loo.sum()),
         looic=finite(-2 * elpd.sum()),
         k_limit=limit,

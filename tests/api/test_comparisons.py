@@ -4,6 +4,7 @@ from scipy import special, stats
 
 from tests.posterior.asking import DATA, codes, column, compare, draws_of, records, refusal, reply_of, rows_of
 from tests.posterior.conjugate import design_of, log_predictive, model_of
+from tests.requests import as_csv
 
 KNOWN = [
     {"prior": "normal(0, 10)", "class": "b"},
@@ -78,7 +79,8 @@ def test_weights_offsets_and_trials_travel_with_their_rows_into_folds(api, fit):
     grid = np.linspace(-2, 2, 801)
     each = hours * stats.binom.logpmf(wins, n, special.expit(grid + x))
     given_others = [special.log_softmax(stats.norm.logpdf(grid) + (each * (site != own)).sum(axis=0)) for own in site]
-    exact = special.logsumexp(each + given_others, axis=1).sum()
+    cases = np.floor(hours)
+    exact = cases[:, 0] @ special.logsumexp(each / cases + given_others, axis=1)
     assert compare(api, [weighted], criterion="kfold", group="site")["rows"][0]["elpd"] == pytest.approx(exact, abs=1.5)
 
 
@@ -156,3 +158,17 @@ def test_a_default_prior_on_what_differs_gets_no_verdict(api, fit):
     result = compare(api, [flat, fit(model("y ~ x"))], criterion="bayes_factor")
     assert result["verdict"]["strength"] == "withheld" and "`b_x`" in result["notices"][0]["message"]
     assert compare(api, [flat, chosen], criterion="bayes_factor")["verdict"]["winner"] == chosen["id"]
+
+
+def test_fits_of_different_data_sets_are_refused_by_their_names(api, fit):
+    def fitted(name, rows):
+        dataset = api.post("/v1/datasets", files={"file": (name, as_csv(rows))}).json()["id"]
+        return fit({"dataset": dataset, "formula": "y ~ x"})
+
+    may = fitted("may.csv", DATA)
+    for other in (fitted("june.csv", DATA[:100]), fitted("june.csv", DATA[::-1])):
+        problem = compare(api, [may, other], 422)
+        assert "different data sets, `may.csv`" in problem["detail"] and "`june.csv`" in problem["detail"]
+        assert problem["datasets"] == [may["dataset"], other["dataset"]] and "gap" not in problem["detail"]
+    gappy = fit({"data": [{**DATA[0], "x": None}, *DATA[1:]], "formula": "y ~ x"})
+    assert "a row with a gap" in compare(api, [may, gappy], 422)["detail"]

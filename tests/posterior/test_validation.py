@@ -5,7 +5,8 @@ import pytest
 
 from stanchion.posterior.bridge import bridge
 from stanchion.posterior.repair import Repairer
-from stanchion.posterior.validation import kfold, plain_loo, repaired_loo, split
+from stanchion.posterior.validation import Folds, kfold, plain_loo, repaired_loo
+from stanchion.posterior.weights import weighted
 from tests.posterior.conjugate import design_of, log_predictive, model_of, posterior
 
 
@@ -81,11 +82,30 @@ def test_a_group_left_out_is_scored_jointly():
 def test_kfold_gives_each_row_its_density_given_the_other_folds(case, by_group):
     model, design = case
     rows = np.arange(design.rows)
-    folds = split(design.groups["g"].index if by_group else rows, 5, seed=1)
-    scores = kfold(folds, repairer(model, design), quiet)
+    dealt = Folds.of_groups(design, design.groups["g"].index, 5, 1) if by_group else Folds.of_cases(design, 5, 1)
+    folds, scores = dealt.folds, kfold(dealt, repairer(model, design), quiet)
     assert "unreliable" not in scores.method
     exact = [log_predictive(model, design, rows == row, folds != folds[row]) for row in rows]
     np.testing.assert_allclose(scores.elpd, exact, atol=0.5)
+
+
+def test_one_case_of_a_counted_row_is_left_out_and_repaired():
+    model, design = outlier(12)
+    counts = np.tile([2, 1, 0, 3], 5)
+    long, short = design.take(np.repeat(np.arange(20), counts)), weighted(design, counts.astype(float))
+    draws = posterior(model, short, np.random.default_rng(1))
+    scores = repaired_loo(draws, plain_loo(draws, short, None, quiet), None, repairer(model, short), quiet)
+    cases = np.arange(long.rows)
+    exact = [log_predictive(model, long, cases == case, cases != case) for case in np.cumsum(counts)[counts > 0] - 1]
+    assert scores.method[0] == "bridged" and "unreliable" not in scores.method
+    np.testing.assert_allclose(scores.elpd[counts > 0], exact, atol=0.3)
+
+
+def test_a_billion_cases_are_dealt_without_being_listed():
+    dealt = Folds.of_cases(weighted(outlier(0)[1], np.full(20, 5e7)), 10, 1)
+    assert np.bincount(dealt.rows, dealt.cases).tolist() == [5e7] * 20
+    # Each is binomial, with an sd of 2,121.
+    assert 1500 < dealt.cases.std() < 2700
 
 
 def test_the_bridge_knows_its_error():
