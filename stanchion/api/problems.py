@@ -46,7 +46,11 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
-        found = [{"field": _field(e["loc"]), "message": _message(request, e)} for e in error.errors()[:_SHOWN]]
+        placed = [(_path(e, error.body), e) for e in error.errors()[: 10 * _SHOWN]]
+        # Where a field may have several types, the one that was meant is the one whose errors lie deepest.
+        outer = {path[:length] for path, _ in placed for length in range(len(path))}
+        placed = [(path, e) for path, e in placed if path not in outer][:_SHOWN]
+        found = [{"field": _field(path), "message": _message(request, e)} for path, e in placed]
         detail = " ".join(f"{quote(e['field'])}: {e['message']}" for e in found)
         return refusal(errors.InvalidInput(detail, code="invalid_request", errors=found))
 
@@ -59,6 +63,20 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(ClientDisconnect)
     async def cut_short(_: Request, __: ClientDisconnect) -> Response:
         return problem(400, {"code": "bad_request", "detail": "The request was cut short."})
+
+
+def _path(error: Mapping[str, Any], body: Any) -> tuple[str | int, ...]:
+    """An error's location, without the names of the types that Pydantic tried on the way."""
+    source, *steps = error["loc"]
+    if source != "body":
+        return source, *steps
+    path = [source]
+    for position, step in enumerate(steps, 1):
+        if (isinstance(body, dict) and step in body) or (isinstance(body, list) and isinstance(step, int)):
+            path, body = [*path, step], body[step]
+        elif error["type"] in ("missing", "json_invalid") and position == len(steps):
+            path.append(step)
+    return tuple(path)
 
 
 def _field(location: tuple[str | int, ...]) -> str:

@@ -118,7 +118,12 @@ def test_a_misspelt_query_parameter_is_refused(api):
     [
         ("predictions", {"aggregate": {"weight": "w"}}, "The fields here are `by` and `statistic`.", "Did you"),
         ("predictions", {"aggregate": {"statistics": "sum"}}, "Did you mean `statistic`?", "`keep`"),
-        ("predictions", {"baseline": {"operaton": "ratio"}}, "Did you mean `operation`?", "`keep`"),
+        (
+            "predictions",
+            {"baseline": {"operaton": "ratio"}},
+            "`baseline.operaton`: There is no such field. Did you mean `operation`?",
+            "list",
+        ),
         ("predictions", {"statistic": "sum"}, "It belongs within `aggregate`.", "Did you"),
         ("marginal-means", {"weights": "proportional"}, "`within`", "Did you"),
         ("plots/effects?xlab=Dose", None, "`title`", "Did you"),
