@@ -81,10 +81,8 @@ class Maximum:
         dispersions = [isinstance(part, Scalar) and part.prior.is_bounded for part in system.free]
         errors_of_b = errors[self.parameters.b] * np.logical_not(dispersions)[:, None]
         for grouping, (modes, variances, moves) in zip(model.groupings, self.objective.effects(self.x), strict=True):
-            population, of_population = (
-                np.zeros(len(grouping.effects)),
-                np.zeros((len(grouping.effects), len(errors.T))),
-            )
+            population = np.zeros(len(grouping.effects))
+            of_population = np.zeros((len(population), errors.shape[1]))
             for k, multipliers in own_coefficients(model, grouping, system.design).items():
                 for name, multiplier in multipliers.items():
                     population[k] += multiplier * self.estimate.values[places[name]]

@@ -24,7 +24,7 @@ BLOCK_CELLS = 2**20
 class GroupCoefficient:
     """The sum of some parameters and some of a group's effects, each times a multiplier."""
 
-    effect: int  # the position in the grouping of the effect that it stands for, or the first of several
+    effect: int  # the position in the grouping of the effect that it stands for
     label: str
     population: dict[str, float]
     effects: dict[int, float]
@@ -72,8 +72,9 @@ def _by_columns(predictor: Predictor, effects: dict[int, Effect], X: Array, Z: A
         for j in np.flatnonzero(into_x[:, tangled].any(axis=1)):
             own = {positions[i]: into_x[j, i] * z_lengths[i] / x_lengths[j] for i in np.flatnonzero(into_x[j])}
             if (label := predictor.coefficients[j].label) not in taken:
-                first = positions[np.flatnonzero(into_x[j] * tangled)[0]]
-                yield GroupCoefficient(first, label, {names[j]: 1}, own, is_own=False)
+                stands_for = [k for k in own if tangled[positions.index(k)]]
+                effect = next((k for k in stands_for if effects[k].label == label), stands_for[-1])
+                yield GroupCoefficient(effect, label, {names[j]: 1}, own, is_own=False)
 
 
 def _triangle(Z: Array, columns: list[int], X: Array) -> Array:

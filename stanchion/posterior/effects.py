@@ -89,12 +89,12 @@ def require_known(name: str, known: Iterable[str], noun: str) -> None:
 
 
 def _chosen(terms: list[Term], query: EffectsQuery) -> list[Term]:
-    """A term goes by its own label, and by those of the effects that it holds."""
+    """A term that stands in for an effect, as thresholds do for an intercept, goes by that effect's label too."""
     names: Callable[[Grouping, GroupCoefficient], Sequence[str]]
     for wanted, noun, names in (
         (query.group, "grouping factor", lambda g, _: [g.name]),
         (query.dpar, "varying parameter", lambda g, term: [g.effects[term.effect].dpar]),
-        (query.term, "varying term", lambda g, term: [term.label, *(g.effects[k].label for k in term.effects)]),
+        (query.term, "varying term", lambda g, term: [term.label, g.effects[term.effect].label]),
     ):
         if wanted is not None:
             require_known(wanted, (name for term in terms for name in names(*term)), noun)

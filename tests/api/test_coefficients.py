@@ -65,6 +65,11 @@ def test_coefficients_follow_the_design_and_not_its_spelling(api, fit, request_,
         assert column(own, "sd") == pytest.approx(wanted.std(axis=1, ddof=1))
 
 
+def test_a_slope_within_a_spline_gives_the_group_s_own_spline(api, fit):
+    rows = rows_of(api, fit(model("y ~ ns(a, df = 2) + (a || g)")), "coef", term="a")
+    assert {row["term"] for row in rows} == {"ns(a, df = 2)1", "ns(a, df = 2)2"}
+
+
 def test_an_ordinal_group_has_its_own_thresholds(api, fit):
     fitted = fit(model("grade ~ a + (1 | g)", family="cumulative"))
     first, second, effect = draws_of(api, fitted, "b_Intercept[1]", "b_Intercept[2]", "r_g[g3,Intercept]")
