@@ -66,8 +66,10 @@ def named_groupings(model: Model, data: Table, named: Collection[str]) -> list[s
     return [name for name, own in columns.items() if own <= known]
 
 
-def reference_grid(model: Model, data: Table, by: Sequence[str], at: At, groupings: Collection[str]) -> Grid:
-    """The columns of these groupings are factors of the grid too."""
+def reference_grid(
+    model: Model, data: Table, by: Sequence[str], at: At, groupings: Collection[str], *, only_named: bool = False
+) -> Grid:
+    """The columns of these groupings are factors of the grid too. `only_named` keeps it to those of `by` and `at`."""
     keys = [sorted(columns_of(model, g.variables)) for g in model.groupings if g.name in groupings]
     grouped = {name for key in keys for name in key}
     added = columns_of(model, [text for field, text in model.outcome.additions if field in _OF_NEW_RESPONSES])
@@ -78,6 +80,8 @@ def reference_grid(model: Model, data: Table, by: Sequence[str], at: At, groupin
         require_known(name, sources, "predictor")
     axes = _Axes(model, data)
     for name, source in sources.items():
+        if only_named and name not in by and name not in at:
+            continue
         if source.levels is not None or name in grouped:
             axes.add_factor(source, _as_list(at.get(name)))
             keys.append([name])
@@ -150,11 +154,8 @@ class _Axes:
         return Grid(axes, shares, tuple(self.notices))
 
     def _add_levels(self, name: str, levels: pl.Series, codes: Indices, chosen: Indices) -> None:
-        self.values[name], self.codes[name], self.positions[name] = (
-            levels.gather(chosen),
-            codes,
-            np.full(len(levels), -1),
-        )
+        self.values[name], self.codes[name] = levels.gather(chosen), codes
+        self.positions[name] = np.full(len(levels), -1)
         self.positions[name][chosen] = np.arange(len(chosen))
 
     def _numbers(self, name: str) -> Array:

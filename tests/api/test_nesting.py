@@ -71,3 +71,9 @@ def test_an_exposure_is_the_same_for_every_subject(api, fit):
     fitted = fit(model("n ~ offset(log(hours)) + (1 | id)", family="poisson"))
     wanted = own_means(api, fitted, hours=column(PEOPLE, "hours").mean())
     assert column(rows_of(api, fitted, "marginal-means", {"by": "id"}), "mean") == pytest.approx(wanted)
+
+
+def test_a_plot_over_nested_factors_of_weighted_rows_is_drawn(api, fit):
+    fitted = fit(model(["y | weights(n) ~ site", "sigma ~ arm"]))
+    spec = reply_of(api, fitted, "plots/effects", x="arm", at=["site=N", "site=E", "site=W"], format="json")
+    assert "y by arm" in str(spec)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from stanchion.arrays import Array, Indices
+from stanchion.arrays import Array, Indices, members
 from stanchion.model.cases import sample_rows
 from stanchion.posterior.blocks import blocks, packed, thinned
 from stanchion.posterior.grid import Grid as ReferenceGrid
@@ -26,10 +26,7 @@ FITTED_DRAWS = 400
 
 def plot_grid(subject: Subject, by: Sequence[str], at: Grid) -> ReferenceGrid:
     """Of only the columns that are named."""
-    model, named = subject.model, {*by, *at}
-    if named <= {source.name for source in model.sources}:  # else the error lists all that there are
-        model = replace(model, sources=tuple(source for source in model.sources if source.name in named))
-    grid = reference_grid(model, subject.table, by, {**at}, [])
+    grid = reference_grid(subject.model, subject.table, by, {**at}, [], only_named=True)
     subject.remarks.extend(notice.message.replace("`", "") for notice in grid.notices)
     return grid
 
@@ -67,8 +64,9 @@ def data_means(
         )
     draws = subject.within_budget(sum(each.design.rows for each in averages) * max(len(categories), 1)).draws
     parts = grid.parts(by)
-    alike = np.argsort(parts.index, kind="stable").reshape(parts.count, -1)  # they differ only in a column of `at`
-    values = (np.array(list(each.means(draws)))[alike].mean(axis=1) for each in averages)
+    alike = members(parts.index)  # they differ only in a column of `at`
+    means = (np.array(list(each.means(draws))) for each in averages)
+    values = (np.array([own[rows].mean(axis=0) for rows in alike]) for own in means)
     unit, part, category = np.indices((len(units), parts.count, max(len(categories), 1))).reshape(3, -1)
     labels = {f"key{k}": parts.columns[name].gather(part) for k, name in enumerate(by)}
     labels |= {"line": pl.Series(list(units)).gather(unit)} if lines else {}
