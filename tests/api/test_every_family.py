@@ -80,7 +80,7 @@ def test_an_average_over_groups_that_have_no_mean_says_so(api, fit):
 
 def test_integrating_a_group_out_keeps_an_ordinary_row_s_density(service, fitted):
     opened = open_fit(service.context, fitted["id"])
-    elpd, _ = leave_out(pointwise(opened.draws, opened.design))
+    elpd, *_ = leave_out(pointwise(opened.draws, opened.design), opened.draws.chains)
     row, rows = np.argmax(elpd), np.arange(72)
     (around,) = neighbourhoods(opened.draws, opened.design, rows >= 0, rows == row)
     integrated, k = leave_out(-around.log_ratio(opened.draws, 1, 0, np.random.default_rng(1))[None])
