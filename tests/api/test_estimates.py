@@ -136,3 +136,16 @@ def test_any_level_can_be_named_by_quoting(api, fit):
     expressions = [f"`b_f{level}` + 0 * `r_g[{level},Intercept]`" for level in levels]
     rows = rows_of(api, odd, "hypotheses", {"expressions": [*expressions, "b_fGroupA"]})
     assert column(rows, "mean") == pytest.approx([*range(0, 70, 10), 0], abs=2)
+
+
+@pytest.mark.parametrize("right", ["1 + (1 | trial)", "latitude + (1 | trial)", "1 + (1 | latitude/trial)"])
+def test_the_icc_of_a_meta_analysis_is_i_squared(api, fit, upload, shared, right):
+    studies = np.genfromtxt(path := shared / "data" / "bcg.csv", delimiter=",", skip_header=1)
+    fitted = fit({"dataset": upload(path), "formula": f"log_rr | se(se) ~ {right}"})
+    W, X = np.diag(studies[:, 3] ** -2), np.c_[np.ones(13), studies[:, 1]][:, : 1 + right.startswith("latitude")]
+    typical = (13 - X.shape[1]) / np.trace(W - W @ X @ np.linalg.solve(X.T @ W @ X, X.T @ W))
+    rows = rows_of(api, fitted, "icc")
+    between = np.square(draws_of(api, fitted, *(f"sd_{row['group']}__Intercept" for row in rows)))
+    assert column(rows, "mean") == pytest.approx(np.mean(between / (between.sum(axis=0) + typical), axis=1))
+    if right == "1 + (1 | trial)":
+        assert rows[0]["median"] == pytest.approx(0.93, abs=0.015)

@@ -14,6 +14,7 @@ from scipy import stats
 
 from stanchion.schemas.plots import PlotKind, PlotQuery
 from stanchion.services.plots import KINDS
+from tests.api.drawn import marks
 
 AWKWARD = ["<script>alert(1)</script>", 'a "b" \\ c', "datum.value']", "é & ü"]
 GROUPS, EACH = 12, 12
@@ -74,16 +75,6 @@ def spec(api, url):
         return reply.json()
 
     return spec
-
-
-def marks(spec, mark, chart=0):
-    """The rows of each layer that has this mark."""
-    chart = spec["vconcat"][chart]
-    return [
-        pl.DataFrame([row for row in chart["data"]["values"] if row["layer"] == k], infer_schema_length=None)
-        for k, layer in enumerate(chart.get("spec", chart)["layer"])
-        if layer["mark"]["type"] == mark
-    ]
 
 
 def words(svg):
