@@ -36,7 +36,7 @@ def bootstrap(
     for n in range(resamples):
         model, design = resample(rng)
         if _is_fittable(model, design):
-            draws[:, n] = _refit(model, design, maximum.x, basis)
+            draws[:, n] = _refit(model, design, maximum, basis)
         progress((n + 1) / resamples)
     if failed := int(np.isnan(draws).any(axis=0).sum()):
         message = (
@@ -74,11 +74,11 @@ def _is_fittable(model: Model, design: Design) -> bool:
     return bool(np.isfinite(design.response.y).all()) and all(estimable(X).all() for X in matrices)
 
 
-def _refit(model: Model, design: Design, x: Array, basis: Array) -> Array | float:
+def _refit(model: Model, design: Design, maximum: Maximum, basis: Array) -> Array | float:
     if not model.groupings:
         estimate = regress(model, design)
         return estimate.values if estimate.converged else np.nan
-    parameters = Parameters(System(without_bounds(model, design), design))
+    parameters = Parameters(System(without_bounds(model, design), design), mixing=maximum.parameters.mixing)
     # On a boundary the gradient is 0 by symmetry whatever the data, so the search starts a little way off.
-    end, _, converged = descend(Laplace(parameters), x + basis.sum(axis=1) / 3, basis, 1e-5)
+    end, _, converged = descend(Laplace(parameters), maximum.x + basis.sum(axis=1) / 3, basis, 1e-5)
     return parameters.values(end) if converged else np.nan

@@ -8,7 +8,7 @@ at the mode of u, where W is the rows' observed information. The gradient follow
 function theorem, and so costs about as much as the value however many parameters there are (Kristensen et al. 2016).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from stanchion.classical.parameters import Parameters
 from stanchion.model.derivatives import observed, semi_definite
 from stanchion.model.regression import STEP
 from stanchion.model.system import System
+
+ROUNDING = 1e-10  # the share of a cost that its rows' numerical derivatives leave in doubt
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Laplace:
         self.pattern = Pattern(layout.positions, self.size, *system.shapes[layout.groupings[0]])
         dpars = np.concatenate(system.effect_dpars)[layout.order]
         self.varying = np.unique(dpars)  # the dpars that have effects
-        Z = np.vstack([group.Z.T for group in system.groups])[layout.order]
+        Z = (parameters.mixing.T @ np.vstack([group.Z.T for group in system.groups]))[layout.order]
         self.Z = (self.varying[:, None] == dpars)[:, :, None] * Z  # (varying, effects, rows)
         self._u: Array = np.zeros(self.size)
 
@@ -100,7 +102,7 @@ class Laplace:
     def effects(self, x: Array) -> list[tuple[Array, Array, Array]]:
         """For each grouping: the modes and variances of its effects (levels, effects), and the modes' slopes in b."""
         system, layout, root = self.system, self.layout, self.parameters.root(x)
-        A = self._scaled(root)
+        A = self._scaled(self.parameters.own_root(x))
         mode, H = self._mode(x, A)
         pulls = [self._gather(A, mode.W[:, d] * column) for d, X in enumerate(system.X) for column in X.T]
         slopes = -np.array([H.solve(pull) for pull in pulls]).reshape(len(pulls), self.size).T
@@ -132,7 +134,14 @@ class Laplace:
         return Elimination(self.pattern, np.einsum("dkn,dln->kln", A, np.einsum("den,eln->dln", W, A)))
 
     def _mode(self, x: Array, A: Array) -> tuple[Mode, Elimination]:
-        """By Newton's method, keeping each factorisation for as long as it makes quick progress."""
+        """From the last mode, or afresh if that was left by a trial so far off that it is no help."""
+        try:
+            return self._newton(x, A, self._u)
+        except np.linalg.LinAlgError:
+            return self._newton(x, A, np.zeros(self.size))
+
+    def _newton(self, x: Array, A: Array, start: Array) -> tuple[Mode, Elimination]:
+        """Newton's method, keeping each factorisation for as long as it makes quick progress."""
         system, varying = self.system, self.varying
         population = system.offset + [X @ x[span] for X, span in zip(system.X, system.spans, strict=True)]
 
@@ -142,26 +151,27 @@ class Laplace:
             rows, score, W = observed(system, eta, step=STEP)
             return Mode(u, float(u @ u / 2 - rows.sum()), eta, score, W)
 
-        mode = at(self._u)
-        if not np.isfinite(mode.cost):
-            mode = at(np.zeros(self.size))
+        mode = at(start)
         H, factored, last = None, mode.W, np.inf
-        for _ in range(50 if np.isfinite(mode.cost) else 0):
+        for _ in range(100 if np.isfinite(mode.cost) else 0):
             gradient, W = self._gather(A, mode.score) - mode.u, mode.W[varying][:, varying]
             if H is None:
                 try:
                     H, factored = self._eliminate(A, W), W
                 except np.linalg.LinAlgError:  # away from the mode, a row's log-likelihood need not be concave
                     H = self._eliminate(A, factored := semi_definite(W))
-            step = H.solve(gradient)
+            step, rounding = H.solve(gradient), ROUNDING * abs(mode.cost)
             gain = float(gradient @ step)
-            if gain < 1e-16 or last / 2 < gain < 1e-8:  # the second is as near as rounding allows
+            if gain < 1e-16 or last / 2 < gain < 1e-8 + rounding:  # the second is as near as rounding allows
                 self._u = mode.u
                 unchanged = np.abs(W - factored).max() <= 1e-8 * np.abs(W).max()
-                return mode, H if unchanged else self._eliminate(A, W)
+                # Where the information is huge, even this last step moves the scores, from which the gradient is taken.
+                change = np.einsum("dkn,kn->dn", A, step[self.layout.positions])
+                score = mode.score - np.einsum("den,en->dn", mode.W[:, varying], change)
+                return replace(mode, u=mode.u + step, score=score), H if unchanged else self._eliminate(A, W)
             before = mode
             for halvings in range(20):
-                if (mode := at(before.u + step / 2**halvings)).cost < before.cost + 1e-6 * (halvings == 0):
+                if (mode := at(before.u + step / 2**halvings)).cost < before.cost + (1e-6 + rounding) * (halvings == 0):
                     break
             else:
                 break

@@ -11,7 +11,7 @@ from stanchion.classical.laplace import Laplace
 from stanchion.classical.least_squares import is_linear, least_squares
 from stanchion.classical.parameters import Parameters, without_bounds
 from stanchion.classical.search import Objective, minimise, whiten
-from stanchion.classical.starts import mixed_start, orthogonal_effects
+from stanchion.classical.starts import mixed_start, orthogonal_mixing
 from stanchion.model.cases import counted
 from stanchion.model.design import Design
 from stanchion.model.group_coefficients import own_coefficients
@@ -43,27 +43,38 @@ class Maximum:
         return self.objective(self.x)[0]
 
     @cached_property
+    def unmixed(self) -> "Maximum":
+        """The same point, in the model's own sds and angles."""
+        p = self.parameters
+        if not p.is_mixed(range(len(p.effects))):
+            return self
+        parameters = Parameters(p.system)
+        laplace, start = Laplace(parameters), parameters.point(self.x[p.b], p.root(self.x))
+        sizes = parameters.point(self.x[p.b], p.mixing * np.linalg.norm(self.units[p.sds], axis=1))
+        units = parameters.units(np.maximum(start, sizes))
+        x, curvature, converged = minimise(laplace, start, units)
+        return Maximum(parameters, laplace, x, units, curvature, converged)
+
+    @cached_property
     def estimate(self) -> Estimate:
         p, model = self.parameters, self.parameters.model
         if not model.groupings and is_linear(model, p.system.design):
             return least_squares(model, p.system.design)
-        names, values = np.array(model.parameter_names), p.values(self.x)
+        vanished = np.isin(np.arange(len(self.x)), [p.sds.start + k for k in self._zero_sds])
+        names, values = np.array(model.parameter_names), p.values(np.where(vanished, 0, self.x))
         errors, flat = self._errors
         se = np.linalg.norm(self._slopes(errors), axis=1)
         unknown = np.linalg.norm(self._slopes(flat), axis=1) > 0.01 * np.linalg.norm(self._slopes(self.units), axis=1)
 
-        zero = np.isin(names, [p.effects[k].sd_name for k in self._zero_sds])
-        void = np.isin(names, [name for name, pair in p.pairs.items() if set(pair) & set(self._zero_sds)])
-        full = np.isin(names, list(p.pairs)) & (np.abs(values) > 0.999) & ~void
-        root = p.correlation_root(self.x)[0]
-        for members, _ in p.blocks:  # three or more effects may be bound together although no two of them are
-            within = np.isin(names, [name for name, (a, _) in p.pairs.items() if a in members])
-            if not (full | void)[within].any() and np.linalg.svdvals(root[members])[-1] ** 2 < 0.001:
-                full |= within
+        zero = np.isin(names, [effect.sd_name for effect in p.effects if not effect.prior.is_constant]) & (values == 0)
+        void = np.isin(
+            names, [name for name, pair in p.pairs.items() if {p.effects[k].sd_name for k in pair} & {*names[zero]}]
+        )
+        full = np.isin(names, self._bound_correlations()) & ~void
         runaway = np.isin(names, [p.system.free[j].name for j in self._runaway_scalars])
         unknown &= ~(zero | void | full | runaway)
         of_effects = np.isin(names, [*p.pairs, *(effect.sd_name for effect in p.effects)])
-        values[zero], values[void | (unknown & ~of_effects)] = 0, np.nan
+        values[void | (unknown & ~of_effects)] = np.nan
         se[zero | void | full | runaway | unknown] = np.nan
         marks = (zero | full | runaway, unknown & ~of_effects, unknown & of_effects)
         notices = _notices(self.converged, *(names[mark].tolist() for mark in marks))
@@ -91,6 +102,21 @@ class Maximum:
             values = modes + population
             results.append(GroupEstimate(values, np.where(np.isnan(values), np.nan, np.sqrt(variances + from_b))))
         return results
+
+    def _bound_correlations(self) -> list[str]:
+        """Those of a singular covariance. It is judged before any mixing, since a far origin alone makes one near 1."""
+        p, names = self.parameters, list[str]()
+        root, zero = p.correlation_root(self.x)[0], set(self._zero_sds)
+        for members, _ in p.blocks:
+            pairs = {name: pair for name, pair in p.pairs.items() if pair[0] in members}
+            full = [name for name, (a, b) in pairs.items() if abs(root[a] @ root[b]) > 0.999 and not zero & {a, b}]
+            # Three or more effects may be bound together although no two of them are.
+            singular = np.linalg.svdvals(root[members])[-1] ** 2 < 0.001
+            if p.is_mixed(members):
+                names += pairs if singular or zero & {*members} else []
+            else:
+                names += full or (pairs if singular and not zero & {*members} else [])
+        return names
 
     @cached_property
     def _zero_sds(self) -> list[int]:
@@ -123,7 +149,13 @@ class Maximum:
         kept = np.delete(np.arange(len(curvature)), self._runaway_scalars)
         values, vectors = np.linalg.eigh(curvature[kept][:, kept])
         steps, curved = self.units[:, kept] @ vectors, values > FLAT
+        for k in np.flatnonzero(~curved & (values > 0)):
+            curved[k] = self._is_bowl(steps[:, k] / np.sqrt(values[k]))
         return steps[:, curved] / np.sqrt(values[curved]), steps[:, ~curved]
+
+    def _is_bowl(self, error: Array) -> bool:
+        """Whether the likelihood falls on both sides as a standard error says, and so is only wide and not flat."""
+        return all(0.25 < self.objective(self.x + sign * error)[0] - self.cost < 1 for sign in (-1, 1))
 
     def _slopes(self, steps: Array) -> Array:
         slopes: Array = self._jacobian @ steps
@@ -152,14 +184,10 @@ def maximise(model: Model, design: Design) -> Maximum:
     if not model.groupings:
         return Maximum(pooled, regression, b, units, regression.curvature(b, units), converged)
 
-    parameters = Parameters(System(model, design))
+    parameters = Parameters(System(model, design), mixing=orthogonal_mixing(model, design))
     laplace = Laplace(parameters)
     start = mixed_start(laplace, b, regression.eta(b))
     units = parameters.units(start)
-    if untangled := orthogonal_effects(model, design):
-        easier = maximise(model, untangled[0])
-        start = parameters.point(easier.x[parameters.b], untangled[1] @ easier.parameters.root(easier.x))
-        units = parameters.units(np.maximum(start, np.linalg.norm(units, axis=1)))
     x, curvature, converged = minimise(laplace, start, units)
     return Maximum(parameters, laplace, x, units, curvature, converged)
 

@@ -4,6 +4,7 @@ x holds the system's b, then every effect's sd, then each block's angles. An sd 
 ordinary point and no bound is needed.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -34,11 +35,15 @@ def without_bounds(model: Model, design: Design) -> Model:
 
 
 class Parameters:
-    """`leading` names a correlation that is to be the cosine of its block's first angle."""
+    """`leading` names a correlation that is to be the cosine of its block's first angle.
 
-    def __init__(self, system: System, leading: str | None = None) -> None:
+    With a `mixing`, the sds and angles are those of other effects, which that matrix turns into the model's.
+    """
+
+    def __init__(self, system: System, leading: str | None = None, mixing: Array | None = None) -> None:
         self.system, self.model = system, system.model
         self.effects = [effect for grouping in self.model.groupings for effect in grouping.effects]
+        self.mixing = np.eye(len(self.effects)) if mixing is None else mixing
         self.b = slice(0, len(system.free))
         self.sds = slice(self.b.stop, self.b.stop + len(self.effects))
         self.size = self.sds.stop
@@ -63,12 +68,20 @@ class Parameters:
             root[rows, members], own[:, rows, members] = angles.factor(x[span], len(members))
         return root, slopes
 
-    def root(self, x: Array) -> Array:
+    def own_root(self, x: Array) -> Array:
         """As `correlation_root`, of the covariances."""
         return x[self.sds, None] * self.correlation_root(x)[0]
 
+    def root(self, x: Array) -> Array:
+        """Of the covariances of the model's effects."""
+        result: Array = self.mixing @ self.own_root(x)
+        return result
+
+    def is_mixed(self, members: Sequence[int]) -> bool:
+        return not np.array_equal(self.mixing[list(members)], np.eye(len(self.effects))[list(members)])
+
     def point(self, b: Array, root: Array) -> Array:
-        """The x with this b and the covariance `root @ root.T`."""
+        """The x with this b and, before any mixing, the covariance `root @ root.T`."""
         blocks = [angles.of_factor(root[members]) for members, _ in self.blocks]
         return np.concatenate([b, np.linalg.norm(root, axis=1), *blocks])
 
@@ -83,10 +96,10 @@ class Parameters:
             if predictor.means is not None:
                 shift = float(np.dot(predictor.means, [named[b.name] for b in predictor.coefficients]))
                 named |= {name: named[name] - sign * shift for name, sign in model.intercepts(predictor).items()}
-        named |= {effect.sd_name: abs(sd) for effect, sd in zip(self.effects, x[self.sds], strict=True)}
-        if self.pairs:
-            root = np.copysign(1, x[self.sds, None]) * self.correlation_root(x)[0]
-            named |= {name: np.clip(root[a] @ root[b], -1, 1) for name, (a, b) in self.pairs.items()}
+        sds = np.linalg.norm(root := self.root(x), axis=1)
+        named |= {effect.sd_name: sd for effect, sd in zip(self.effects, sds, strict=True)}
+        root = root / np.where(sds > 0, sds, 1)[:, None]
+        named |= {name: np.clip(root[a] @ root[b], -1, 1) for name, (a, b) in self.pairs.items()}
         return np.array([named[name] for name in model.parameter_names], dtype=float)
 
     @cached_property

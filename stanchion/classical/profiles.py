@@ -57,6 +57,8 @@ class _Path:
 
 def profile(maximum: Maximum, name: str, prob: float) -> Profile:
     """Far enough out for an interval of this probability, and at least of 99%."""
+    if name in maximum.parameters.pairs or any(effect.sd_name == name for effect in maximum.parameters.effects):
+        maximum = maximum.unmixed
     path, reach = _path(maximum, name), float(critical_value(max(prob, 0.99)))
     lower, upper = (_walk(path, end, maximum.cost, reach) for end in path.ends)
     return Profile((lower, upper), path.range)

@@ -7,7 +7,8 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.classical.aliasing import estimable
-from stanchion.classical.estimate import GroupEstimate
+from stanchion.classical.estimate import Estimate, GroupEstimate
+from stanchion.classical.least_squares import is_linear
 from stanchion.classical.maximum import regress
 from stanchion.classical.resampling import rows_by_level
 from stanchion.model.cases import counted
@@ -17,8 +18,10 @@ from stanchion.model.group_coefficients import own_coefficients
 from stanchion.model.spec import Coefficient, Grouping, Model, Predictor
 
 UNUSED = Prior("normal", (0, 1))
+COLLAPSED = 0.01  # a standard error this small beside that with the pooled spread is of a spread that has run to 0
 
 
+@np.errstate(all="ignore")  # a search may try values at which anything overflows
 def separate_fits(
     model: Model, design: Design, grouping: Grouping, pooled: Mapping[str, float], progress: Callable[[float], None]
 ) -> GroupEstimate:
@@ -47,15 +50,29 @@ def separate_fits(
             predictors.append(replace(predictor, coefficients=tuple(fixed)))
         single = replace(model, predictors=tuple(predictors), scalars=scalars, groupings=())
         wanted = [k for k, effect in enumerate(grouping.effects) if not single.priors[effect.sd_name].is_constant]
-        if wanted and (estimate := regress(single, own)).converged:
-            places = [single.parameter_names.index(grouping.effects[k].sd_name) for k in wanted]
-            values[level, wanted], se[level, wanted], df[level] = (
-                estimate.values[places],
-                estimate.se[places],
-                estimate.df,
-            )
+        places = [single.parameter_names.index(grouping.effects[k].sd_name) for k in wanted]
+        if wanted and (estimate := _fit(single, own, places, pooled)).converged:
+            values[level, wanted], se[level, wanted] = estimate.values[places], estimate.se[places]
+            df[level] = estimate.df
         progress((level + 1) / len(grouping.levels))
     return GroupEstimate(values, se, df)
+
+
+def _fit(model: Model, design: Design, places: list[int], pooled: Mapping[str, float]) -> Estimate:
+    """Rows that are too few or too alike to show their spread, such as a single one, borrow the family's parameters."""
+    own = regress(model, design)
+    if not model.scalars or is_linear(model, design):
+        return own
+    # A density that may narrow to nothing has no greatest likelihood if it can pass through every response.
+    narrows = not model.family.support.discrete and design.response.se is None
+    free = sum(not prior.is_constant for prior in model.priors.values())
+    saturated = narrows and len(np.unique(design.response.y)) < free
+    if not own.notices and not saturated:
+        return own
+    scalars = tuple(replace(scalar, prior=Prior("constant", (pooled[scalar.name],))) for scalar in model.scalars)
+    borrowed = regress(replace(model, scalars=scalars), design)
+    sound = own.converged and not saturated and (own.se[places] > COLLAPSED * np.nan_to_num(borrowed.se[places])).all()
+    return own if sound else borrowed
 
 
 def _widened(

@@ -8,6 +8,7 @@ from scipy import linalg
 from stanchion.arrays import Array
 from stanchion.classical.aliasing import estimable
 from stanchion.classical.laplace import Laplace
+from stanchion.classical.parameters import Parameters
 from stanchion.errors import DataError
 from stanchion.model.derivatives import observed, semi_definite
 from stanchion.model.design import Design
@@ -19,7 +20,7 @@ def mixed_start(laplace: Laplace, b: Array, eta: Array) -> Array:
     """From the b and eta of the fit without effects."""
     p = laplace.parameters
     start = p.point(b, np.eye(len(p.effects)))
-    start[p.sds] = _rough_sds(p.system, eta)
+    start[p.sds] = _rough_sds(_mixed(p), eta)
     for _ in range(10):
         if np.isfinite(laplace(start)[0]):
             return start
@@ -30,15 +31,14 @@ def mixed_start(laplace: Laplace, b: Array, eta: Array) -> Array:
     )
 
 
-def orthogonal_effects(model: Model, design: Design) -> tuple[Design, Array] | None:
-    """The same model with the columns of correlated effects made orthogonal, if some were nearly parallel.
+def orthogonal_mixing(model: Model, design: Design) -> Array:
+    """From effects whose columns are orthogonal to the model's, where those are correlated and nearly parallel.
 
-    A slope over calendar years puts the maximum in a thin, curved valley, which this straightens. The matrix turns the
-    new effects into the old.
+    A slope over calendar years puts the maximum in a thin, curved valley, which this straightens.
     """
-    groups, mixings = dict(design.groups), []
+    mixings = []
     for grouping in model.groupings:
-        group, mixing = groups[grouping.name], np.eye(len(grouping.effects))
+        group, mixing = design.groups[grouping.name], np.eye(len(grouping.effects))
         for block in grouping.blocks:
             if any(grouping.effects[k].prior.is_constant for k in block.members):
                 continue
@@ -47,10 +47,20 @@ def orthogonal_effects(model: Model, design: Design) -> tuple[Design, Array] | N
                 Z = group.Z[:, members]
                 if members and estimable(Z).all() and np.linalg.cond(Z / np.linalg.norm(Z, axis=0)) > 10:
                     mixing[np.ix_(members, members)] = np.linalg.inv(np.linalg.qr(Z, mode="r")) * np.sqrt(len(Z))
-        groups[grouping.name] = replace(group, Z=group.Z @ mixing)
         mixings.append(mixing)
-    whole = linalg.block_diag(*mixings)
-    return None if np.array_equal(whole, np.eye(len(whole))) else (replace(design, groups=groups), whole)
+    result: Array = linalg.block_diag(*mixings)
+    return result
+
+
+def _mixed(parameters: Parameters) -> System:
+    """With the columns of the effects that the parameters are of."""
+    system, groups, first = parameters.system, {}, 0
+    if not parameters.is_mixed(range(len(parameters.effects))):
+        return system
+    for grouping, group in zip(system.model.groupings, system.groups, strict=True):
+        own = slice(first, first := first + len(grouping.effects))
+        groups[grouping.name] = replace(group, Z=group.Z @ parameters.mixing[own, own])
+    return System(system.model, replace(system.design, groups=groups))
 
 
 def _rough_sds(system: System, eta: Array) -> Array:

@@ -6,7 +6,9 @@ import polars as pl
 import pytest
 from scipy import optimize, stats
 
+from stanchion.classical.bootstrap import bootstrap
 from stanchion.classical.maximum import maximise
+from stanchion.classical.profiles import profile
 from stanchion.model.draws import Draws
 from stanchion.model.families import FAMILIES
 from stanchion.model.likelihood import simulate
@@ -83,9 +85,32 @@ def test_the_units_change_nothing(scale, shift):
 def test_a_slope_over_calendar_years_reaches_the_same_maximum():
     data = grouped(5)
     plain, years = (maximum("y ~ x + (x | g)", data | {"x": data["x"] + origin}).estimate for origin in (0, 2000))
-    assert years.converged
+    assert years.converged and not years.notices
     assert years.log_likelihood == pytest.approx(plain.log_likelihood, abs=1e-3)
-    assert named(years, "se")["b_x"] == pytest.approx(named(plain, "se")["b_x"], rel=1e-2)
+    for name in ("b_x", "sd_g__x", "sigma"):
+        assert named(years)[name] == pytest.approx(named(plain)[name], rel=1e-3)
+        assert named(years, "se")[name] == pytest.approx(named(plain, "se")[name], rel=1e-2)
+
+
+def test_groups_slopes_profiles_and_resamples_do_not_depend_on_the_origin_of_the_years():
+    data = grouped(5)
+    fits = [maximum("y ~ x + (x | g)", data | {"x": data["x"] + origin}) for origin in (0, 2000)]
+    plain, years = (fit.coefficients()[0] for fit in fits)
+    assert years.values @ [1, 2000] == pytest.approx(plain.values[:, 0], abs=1e-3)
+    assert years.se[:, 1] == pytest.approx(plain.se[:, 1], rel=1e-3)
+    plain, years = (profile(fit, "sd_g__x", 0.95).limits(0.95) for fit in fits)
+    assert years == pytest.approx(plain, rel=0.01)
+    plain, years = (bootstrap(fit, 10, 1, None, lambda share: None).draws[[1, 3]] for fit in fits)
+    assert years == pytest.approx(plain, abs=0.01)
+
+
+def test_huge_counts_pin_down_each_group_so_that_the_sd_is_that_of_their_logarithms():
+    rng, g = np.random.default_rng(1), np.arange(40) // 5
+    data = {"y": rng.poisson(2e4 * np.exp(rng.normal(size=8))[g]), "g": g, "w": np.full(40, 5000)}
+    estimate = maximum("y | weights(w) ~ 1 + (1 | g)", data, family="poisson").estimate
+    logs = np.log(data["y"].reshape(8, 5).mean(axis=1))
+    assert not estimate.notices and estimate.values == pytest.approx([logs.mean(), logs.std()], abs=0.005)
+    assert estimate.se == pytest.approx(logs.std() / np.sqrt([8, 16]), rel=0.02)
 
 
 def test_priors_and_their_bounds_play_no_part():

@@ -57,3 +57,22 @@ def test_ordinal_groups_share_the_thresholds():
     grid = np.linspace(-5, 5, 10001)
     best = grid[np.argmax(np.log(np.diff(special.expit(cuts - grid[:, None]))) @ counts)]
     assert fits.values[0, 0] == pytest.approx(best, abs=1e-3)
+
+
+@pytest.mark.parametrize("effect", [-0.017, 1e-4, 0])
+def test_a_study_s_estimate_is_its_own_effect_however_small(effect):
+    data = {"y": np.array([-0.9, 0.4, effect]), "se": np.array([0.5, 0.7, 0.267]), "g": np.arange(3)}
+    fits, _ = separate("y | se(se) ~ 1 + (1 | g)", data)
+    assert fits.values[:, 0] == pytest.approx(data["y"], abs=1e-6)
+    assert fits.se[:, 0] == pytest.approx(data["se"], rel=1e-3)
+
+
+@pytest.mark.parametrize("family", ["lognormal", "gamma", "weibull", "negbinomial"])
+def test_a_group_of_one_row_or_of_equal_rows_has_an_estimate(family):
+    data = grouped(5)
+    data["y"] = np.ceil(np.exp(data["y"] / 2))
+    data["g"][:3], data["y"][:3] = [20, 21, 21], [4, 7, 7]
+    fits, _ = separate("y ~ 1 + (1 | g)", data, family=family)
+    # A Weibull's mean is a little below the value at which a single row is likeliest.
+    assert fits.values[-2:, 0] == pytest.approx(np.log([4, 7]), abs=0.13 if family == "weibull" else 1e-3)
+    assert (fits.se[-2:] > 0.2).all()
