@@ -83,5 +83,7 @@ def test_integrating_a_group_out_keeps_an_ordinary_row_s_density(service, fitted
     elpd, *_ = leave_out(pointwise(opened.draws, opened.design), opened.draws.chains)
     row, rows = np.argmax(elpd), np.arange(72)
     (around,) = neighbourhoods(opened.draws, opened.design, rows >= 0, rows == row)
-    integrated, k = leave_out(-around.log_ratio(opened.draws, 1, 0, np.random.default_rng(1))[None])
+    integrated, k, _ = leave_out(
+        -around.log_ratio(opened.draws, 1, 0, np.random.default_rng(1))[None], opened.draws.chains
+    )
     assert integrated == pytest.approx(elpd[row], abs=0.04) and k < 0.6
