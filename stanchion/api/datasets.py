@@ -12,9 +12,8 @@ from starlette.datastructures import UploadFile
 from stanchion.api.access import Caller, Paged
 from stanchion.api.replies import CSV, intake, page_reply
 from stanchion.errors import InvalidInput
-from stanchion.schemas.datasets import Dataset
+from stanchion.schemas.datasets import Dataset, UploadOptions
 from stanchion.schemas.results import Page
-from stanchion.schemas.tables import ReadOptions
 from stanchion.services import datasets, deletion
 from stanchion.storage.files import storage_error
 
@@ -32,13 +31,14 @@ _BODY = {
 
 @router.post("/v1/datasets", status_code=201, openapi_extra={"requestBody": _BODY})
 async def upload_dataset(
-    request: Request, response: Response, context: Caller, options: Annotated[ReadOptions, Query()]
+    request: Request, response: Response, context: Caller, options: Annotated[UploadOptions, Query()]
 ) -> Dataset:
     """Upload a table, as the body or as the multipart field `file`. Its format is told from its content."""
+    reading = await to_thread.run_sync(datasets.read_options, context, options)
     try:
         with NamedTemporaryFile() as spool:
             name = await _spool(request, spool)
-            dataset = await intake(datasets.upload_dataset, context, Path(spool.name), name, options)
+            dataset = await intake(datasets.upload_dataset, context, Path(spool.name), name, reading)
     except OSError as error:
         raise storage_error(error) from error
     response.headers["Location"] = f"/v1/datasets/{dataset.id}"

@@ -68,6 +68,8 @@ def _column(name: str, cells: Any) -> pl.Series:
         if cells.dtype == "category":
             labels = pl.Series(name, [str(label) for label in cells.cat.categories], dtype=pl.String)
             return labels.cast(pl.Enum(labels)).gather(pl.Series(cells.cat.codes.to_numpy()).replace(-1, None))
+        if str(cells.dtype).startswith("period"):
+            cells = cells.dt.to_timestamp()
         if cells.dtype.kind in "biuf" and not cells.hasnans:
             return pl.Series(name, cells.to_numpy())
         cells = cells.astype(object).where(cells.notna(), None).tolist()

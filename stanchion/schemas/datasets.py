@@ -6,7 +6,15 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from stanchion.schemas.common import Schema
-from stanchion.schemas.tables import ColumnInfo
+from stanchion.schemas.tables import ColumnInfo, ReadOptions, Skipped
+
+
+class UploadOptions(ReadOptions):
+    like: str | None = Field(
+        default=None,
+        max_length=200,
+        description="A data set, a fit or an alias. The options of its upload apply, but for those that are given.",
+    )
 
 
 class Dataset(Schema):
@@ -14,6 +22,8 @@ class Dataset(Schema):
     name: str | None = Field(description="The name of the uploaded file.", examples=["sleepstudy.csv"])
     rows: int
     columns: list[ColumnInfo]
+    read_options: ReadOptions = Field(default_factory=ReadOptions, description="Those that its upload was given.")
+    skipped: list[Skipped] = Field(default_factory=list, description="The rows of the file that held no case.")
     inline: bool = Field(description="It came as the `data` of a fit, and is deleted with the last fit that uses it.")
     created_at: datetime
 

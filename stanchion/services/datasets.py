@@ -7,16 +7,18 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from stanchion.errors import InvalidInput
-from stanchion.schemas.datasets import Dataset
+from stanchion.errors import InvalidInput, NotFound
+from stanchion.schemas.datasets import Dataset, UploadOptions
 from stanchion.schemas.results import Page
 from stanchion.schemas.tables import ColumnInfo, ReadOptions
+from stanchion.services.aliases import fit_job
 from stanchion.services.cache import Cache
 from stanchion.services.context import Context, Idempotency
-from stanchion.services.records import Paging, by_id, moment, page, remember, repeated
+from stanchion.services.records import Paging, by_id, missing, moment, page, remember, repeated
 from stanchion.settings import Settings
 from stanchion.storage.files import dataset_key
-from stanchion.storage.records import DatasetRecord, new_id
+from stanchion.storage.records import DatasetRecord, FitRecord, new_id
+from stanchion.storage.tables import read_stored_table, write_stored_table
 from stanchion.tables.limits import TableLimits
 from stanchion.tables.read import from_records, read_table
 from stanchion.tables.table import Table
@@ -24,12 +26,32 @@ from stanchion.tables.table import Table
 TABLES = Cache[Table](count=32, size=256 * 2**20, size_of=lambda table: int(table.frame.estimated_size()))
 
 
+def read_options(context: Context, asked: UploadOptions) -> ReadOptions:
+    """Those that were asked for, over those of the upload that `like` names."""
+    given = asked.model_dump(exclude={"like"}, exclude_defaults=True)
+    if asked.like is None:
+        return ReadOptions(**given)
+    with context.read() as session:
+        try:
+            record = by_id(session, DatasetRecord, asked.like, "data set")
+        except NotFound:
+            try:
+                fit = session.get_one(FitRecord, fit_job(session, asked.like).id)
+            except NotFound:
+                raise missing("data set, fit or alias", asked.like) from None
+            record = by_id(session, DatasetRecord, fit.dataset_id, "data set")
+        return _show(record).read_options.model_copy(update=given)
+
+
 def upload_dataset(context: Context, path: Path, name: str | None, options: ReadOptions) -> Dataset:
     if context.idempotency is not None:
         with path.open("rb") as file:
             fingerprint = context.idempotency.fingerprint + file_digest(file, "sha256").hexdigest()
         context = replace(context, idempotency=Idempotency(context.idempotency.key, fingerprint))
-    record = store_table(context, read_table(path, options, _limits(context.settings)), name=name, inline=False)
+    table = read_table(path, options, _limits(context.settings))
+    record = store_table(context, table, name=name, inline=False)
+    skipped = [own.model_dump() for own in table.skipped]
+    record.reading = {"read_options": options.model_dump(exclude_defaults=True), "skipped": skipped}
     remember(context, record)
     try:
         with context.write() as session:
@@ -46,7 +68,7 @@ def store_table(context: Context, table: Table, *, name: str | None, inline: boo
     columns = [column.info.model_dump() for column in table.columns]
     record = DatasetRecord(id=new_id(), name=name, rows=table.rows, columns=columns, inline=inline)
     with context.files.writing(dataset_key(record.id)) as path:
-        table.write_parquet(path)
+        write_stored_table(path, table)
     TABLES.get(record.id, lambda: table)
     return record
 
@@ -84,7 +106,7 @@ def load_table(
 
     def read() -> Table:
         with context.files.reading(dataset_key(dataset)) as path:
-            return Table.read_parquet(path)
+            return read_stored_table(path)
 
     return TABLES.get(dataset, read)
 
@@ -100,5 +122,6 @@ def _show(record: DatasetRecord) -> Dataset:
         rows=record.rows,
         columns=[ColumnInfo(**column) for column in record.columns],
         inline=record.inline,
+        **(record.reading or {}),
         created_at=moment(record.created_at),
     )

@@ -10,7 +10,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 from sqlalchemy.sql.functions import FunctionElement
 
-REVISION = "1"  # of the last migration
+REVISION = "2"  # of the last migration
 DEFAULT_PROJECT = "default"
 
 type Json = dict[str, Any]
@@ -95,6 +95,7 @@ class DatasetRecord(Created, Record):
     rows: Mapped[int]
     columns: Mapped[list[Json]] = mapped_column(JSON)
     inline: Mapped[bool]
+    reading: Mapped[Json | None]  # the options of the upload, and the rows that were skipped
 
 
 class JobRecord(Created, Record):

@@ -75,8 +75,11 @@ def _from_stored(series: pl.Series, options: ReadOptions) -> pl.Series:
     if dtype in (pl.Date, pl.Datetime):
         return plain_dates(series)
     if dtype == pl.Duration:
-        return series.dt.total_microseconds() / 1e6
-    if dtype.is_integer() and (series.cast(pl.Float64).abs() >= 1e15).any():
+        return (series.dt.total_microseconds() / 1e6).round(6)
+    if dtype == pl.Time:
+        return (series.to_physical() / 1e9).round(9)
+    is_whole = dtype.is_integer() or (isinstance(dtype, pl.Decimal) and dtype.scale == 0)
+    if is_whole and (series.cast(pl.Float64).abs() >= 1e15).any():
         return pl.Series(plain_numbers(series.cast(pl.String)))
     if dtype.is_numeric() or dtype == pl.Null:
         # By way of its digits, a 32-bit 0.1 stays 0.1.

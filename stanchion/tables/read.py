@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import IO, Any
@@ -21,7 +22,7 @@ from stanchion.schemas.tables import ReadOptions
 from stanchion.tables.cells import from_stored
 from stanchion.tables.formats.delimited import read_delimited
 from stanchion.tables.formats.records import read_json, read_lists, read_records
-from stanchion.tables.layout import told_apart
+from stanchion.tables.layout.grid import told_apart
 from stanchion.tables.limits import TableLimits
 from stanchion.tables.table import Table
 
@@ -38,10 +39,12 @@ _BINARY = {
     rb"\xd0\xcf\x11\xe0": ("xls", "workbook:read_workbook"),
     rb"\$FL[23]": ("SPSS", "labelled:read_sav"),
     rb"<stata_dta>|[n-s][\x01\x02]\x01": ("Stata", "labelled:read_dta"),
+    rb"\0{12}\xc2\xea\x81\x60": ("SAS", "labelled:read_sas7bdat"),
+    rb"HEADER RECORD\*{7}LIB": ("SAS transport", "labelled:read_xpt"),
     rb"X\n\0\0\0[\x02\x03]|A\n[23]\n[0-9]{6}\n[0-9]{6}\n": ("rds", "rds:read_rds"),
 }
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_FORMATS = "Send CSV, TSV, JSON, JSON Lines, Parquet, xlsx, xls, sav, dta or rds."
+_FORMATS = "Send CSV, TSV, JSON, JSON Lines, Parquet, xlsx, xls, sav, dta, sas7bdat, xpt or rds."
 
 
 def read_table(path: Path, options: ReadOptions | None = None, limits: TableLimits | None = None) -> Table:
@@ -57,7 +60,8 @@ def read_table(path: Path, options: ReadOptions | None = None, limits: TableLimi
     del data
     is_json = re.match(r'(?:(?://|```).*\n)?\s*(?:\[\s*[\[{\]]|\{\s*["}])', text)
     with _reading("JSON" if is_json else "a table of text"):
-        return _table((read_json if is_json else read_delimited)(text, options, limits), limits)
+        table = Table.of(read_json(text, options, limits)) if is_json else read_delimited(text, options, limits)
+        return _table(table, limits)
 
 
 def from_records(records: Sequence[Mapping[str, object]], limits: TableLimits | None = None) -> Table:
@@ -65,7 +69,7 @@ def from_records(records: Sequence[Mapping[str, object]], limits: TableLimits | 
     with _reading("records"):
         columns = read_records(records, ReadOptions(), limits)
     # Records without keys are still rows, for a model that needs no column to predict.
-    return _table(columns, limits) if columns else Table(pl.DataFrame(height=len(records)))
+    return _table(Table.of(columns), limits) if columns else Table(pl.DataFrame(height=len(records)))
 
 
 def from_columns(columns: Mapping[str, Any]) -> Table:
@@ -76,7 +80,7 @@ def from_columns(columns: Mapping[str, Any]) -> Table:
             typed |= read_lists({name: cells}, ReadOptions())
         else:
             typed |= from_stored({name: pl.Series(values=cells)}, ReadOptions())
-    return Table(pl.DataFrame(typed))
+    return Table.of(typed)
 
 
 @contextmanager
@@ -114,10 +118,11 @@ def _decoded(data: bytes, encoding: str | None) -> str:
     return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
 
 
-def _table(columns: Mapping[str, pl.Series], limits: TableLimits) -> Table:
-    names = told_apart([unicodedata.normalize("NFC", name) for name in columns])
-    frame = pl.DataFrame(dict(zip(names, columns.values(), strict=True)))
+def _table(table: Table, limits: TableLimits) -> Table:
+    names = told_apart([unicodedata.normalize("NFC", name) for name in table.names])
+    frame = pl.DataFrame(dict(zip(names, table.frame, strict=True)))
     limits.check_shape(*frame.shape)
     if not frame.height:
         raise DataError("The table has no rows of data.", code="no_rows")
-    return Table(frame)
+    renamed = dict(zip(table.names, names, strict=True))
+    return replace(table, frame=frame, contrasts={renamed[name]: own for name, own in table.contrasts.items()})

@@ -1,20 +1,18 @@
 """A user's table, with a type for each column."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
-from typing import IO
 
 import numpy as np
 import polars as pl
 
 from stanchion.arrays import Array, Indices, Mask
 from stanchion.errors import DataError
-from stanchion.schemas.tables import ColumnInfo, ColumnType
+from stanchion.schemas.model import Contrasts
+from stanchion.schemas.tables import ColumnInfo, ColumnType, Skipped
 from stanchion.wording import quote, suggest
 
-FORMAT_VERSION = "1"
 _EPOCH_UNITS_A_DAY = 86_400_000_000
 
 
@@ -27,12 +25,23 @@ def label_of(value: object) -> str:
     return str(value)
 
 
+@dataclass(frozen=True)
+class ContrastColumn:
+    name: str
+    values: tuple[float, ...]  # one for each level
+
+
+# What a file may set on a factor: a kind of contrasts, or a matrix of them.
+type DeclaredContrasts = Contrasts | tuple[ContrastColumn, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """A gap is a null in `series`, whose dtype is one of these.
 
     Float64   numbers
-    Struct    numbers whose spelling matters if they name categories (`01`, `1`): fields `number` and `label`
+    Struct    numbers whose spelling matters if they name categories (`01`, `1`): fields `number` and `label`;
+              or, if `label` is an Enum, text with the codes that its file gave it
     String    text
     Enum      text whose file declared an order of levels
     Boolean, Date, Datetime (microseconds, no zone)
@@ -44,7 +53,7 @@ class Column:
     @cached_property
     def type(self) -> ColumnType:
         dtype = self.series.dtype
-        if dtype == pl.Float64 or dtype == pl.Struct:
+        if dtype == pl.Float64 or (dtype == pl.Struct and self.declared is None):
             return "number"
         return "boolean" if dtype == pl.Boolean else "date" if dtype.is_temporal() else "text"
 
@@ -68,12 +77,20 @@ class Column:
     @property
     def declared(self) -> tuple[str, ...] | None:
         """The levels that the file declared, in order, whether or not they have rows."""
-        dtype = self.series.dtype
+        dtype = self._labels.dtype
         return tuple(dtype.categories) if isinstance(dtype, pl.Enum) else None
+
+    @property
+    def codes(self) -> tuple[tuple[str, float], ...]:
+        """Each label that has rows with the number that the file gave it, rising; or none."""
+        if self.series.dtype != pl.Struct or self.declared is None:
+            return ()
+        return tuple(self.series.drop_nulls().struct.unnest().unique().sort("number").select("label", "number").rows())
 
     @cached_property
     def numbers(self) -> Array:
-        """True is 1 and a date is its days since 1970. A gap is NaN, and so is text that spells no number."""
+        """True is 1 and a date is its days since 1970. A gap is NaN, and so is text that spells no number
+        and has no code."""
         series = self.series
         if series.dtype == pl.Struct:
             series = series.struct.field("number")
@@ -86,7 +103,7 @@ class Column:
     @cached_property
     def categories(self) -> tuple[tuple[str, ...], Indices]:
         """The distinct labels, in no set order, and the position of each row's label among them; -1 for a gap."""
-        series = self.series.struct.field("label") if self.series.dtype == pl.Struct else self.series
+        series = self._labels
         if self.type == "text" or series.dtype == pl.String:
             series = series.cast(pl.String)
             distinct = series.drop_nulls().unique()
@@ -107,10 +124,21 @@ class Column:
         labels, codes = self.categories
         return [labels[code] if code >= 0 else None for code in codes.tolist()]
 
+    @property
+    def _labels(self) -> pl.Series:
+        return self.series.struct.field("label") if self.series.dtype == pl.Struct else self.series
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
     frame: pl.DataFrame
+    # These two tell of the file that was read. A table that is made from this one has neither.
+    contrasts: dict[str, DeclaredContrasts] = field(default_factory=dict)
+    skipped: tuple[Skipped, ...] = ()
+
+    @staticmethod
+    def of(columns: Mapping[str, pl.Series]) -> "Table":
+        return Table(pl.DataFrame(columns))
 
     @property
     def rows(self) -> int:
@@ -145,14 +173,6 @@ class Table:
     def with_columns(self, other: "Table") -> "Table":
         """With the other's columns added, or put in place of those of the same name."""
         return Table(pl.DataFrame({column.name: column.series for column in (*self.columns, *other.columns)}))
-
-    def write_parquet(self, file: Path | IO[bytes]) -> None:
-        self.frame.write_parquet(file, metadata={"stanchion_table": FORMAT_VERSION})
-
-    @staticmethod
-    def read_parquet(file: Path | IO[bytes] | bytes) -> "Table":
-        """Open what `write_parquet` wrote. A user's Parquet file goes through `read_table`."""
-        return Table(pl.read_parquet(file, glob=False))
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

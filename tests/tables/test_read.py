@@ -14,9 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stanchion.errors import DataError, StanchionError, TooLarge
-from stanchion.schemas.tables import ReadOptions
 from stanchion.tables.limits import TableLimits
 from stanchion.tables.read import from_records, read_table
+from tests.tables.files import cells, read, workbook, written
 
 CLEAN = {
     "id": [1, 2, 3],
@@ -38,36 +38,6 @@ FROM_R = (
     '"2",2,-0.25,"a, b",FALSE,2024-02-01\n"3",3,NA,"None",TRUE,2024-12-05\n'
 )
 FRAME = pl.DataFrame(CLEAN).with_columns(pl.col("day").str.to_date())
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    path = tmp_path_factory.mktemp("tables") / "upload"
-
-    def read(content, limits=None, **options):
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, ReadOptions(**options), limits)
-
-    return read
-
-
-def cells(table):
-    return {column.name: column.cells() for column in table.columns}
-
-
-def workbook(**sheets):
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"default_date_format": "dd/mm/yy"}) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
-                sheet.write_row(number, 0, row)
-    return file.getvalue()
-
-
-def written(write):
-    write(file := io.BytesIO())
-    return file.getvalue()
 
 
 SAVED = {
@@ -92,6 +62,11 @@ SAVED = {
     "all quoted": FRAME.write_csv(quote_style="always", null_value="NA"),
     "T and F": TEXT.replace("true", "T").replace("false", "F"),
     "thousands and minus": TEXT.replace("1234.5", '"1,234.5"').replace("-0.25", "\u22120.25"),
+    "full-width digits and a dash": TEXT.replace("1234.5", "\uff11\uff12\uff13\uff14\uff0e\uff15").replace(
+        "-0.25", "\u20130.25"
+    ),
+    "a spreadsheet's error": TEXT.replace("3,,", "3,#DIV/0!,"),
+    "in a Markdown fence": f"```csv\n{TEXT}```\n",
     "Stata's gap": TEXT.replace("3,,", "3,.,"),
     "floats for whole numbers": TEXT.replace("\n1,", "\n1.0,").replace("1234.5", "1.2345E+03"),
     **{
@@ -112,14 +87,14 @@ SAVED = {
 
 
 @pytest.mark.parametrize("name", SAVED)
-def test_a_file_as_people_save_it_gives_the_clean_table(read, name):
+def test_a_file_as_people_save_it_gives_the_clean_table(name):
     table = read(SAVED[name]).select(CLEAN) if name == "pandas table" else read(SAVED[name])
     assert cells(table) == CLEAN
     assert [column.type for column in table.columns] == ["number", "number", "text", "boolean", "date"]
 
 
 @pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
-def test_value_labels_of_spss_and_stata_become_ordered_levels(read, tmp_path, write):
+def test_value_labels_of_spss_and_stata_become_ordered_levels(tmp_path, write):
     frame = pd.DataFrame({"y": [0.5, None, 2], "dose": [2, 1, 2], "scale": [1, 2, 3], "day": [date(2024, 1, 31)] * 3})
     labels = {"dose": {1: "low", 2: "high", 9: "refused"}, "scale": {1: "never", 3: "always"}}
     write(frame, tmp_path / "file", variable_value_labels=labels)
@@ -151,24 +126,24 @@ def test_rds_with_a_repeated_name_is_refused():
         read_table(Path(__file__).with_name("repeated.rds"))
 
 
-def test_statas_floats_keep_the_digits_that_were_typed(read):
+def test_statas_floats_keep_the_digits_that_were_typed():
     frame = pd.DataFrame({"dose": pd.array([0.1, 2.2], dtype="float32"), "y": [1 / 3, 2]})
     table = read(written(lambda file: frame.to_stata(file, write_index=False)))
     assert cells(table) == {"dose": [0.1, 2.2], "y": [1 / 3, 2]}
 
 
-def test_a_first_row_of_gaps_is_not_taken_for_the_names(read):
+def test_a_first_row_of_gaps_is_not_taken_for_the_names():
     assert cells(read("y,,x\nNA,a,NA\n1,b,2\n")) == {"y": [None, 1], "column_2": ["a", "b"], "x": [None, 2]}
 
 
-def test_parquet_from_pandas_keeps_the_order_of_categories(read):
+def test_parquet_from_pandas_keeps_the_order_of_categories():
     frame = pd.DataFrame({"dose": pd.Categorical(["high", "low"], ["low", "mid", "high"])}, index=[7, 3])
     table = read(written(frame.assign(x=pd.array([0.1, 2], dtype="float32")).to_parquet))
     assert (cells(table), table["dose"].declared) == ({"dose": ["high", "low"], "x": [0.1, 2]}, ("low", "mid", "high"))
 
 
 @pytest.mark.parametrize("decimal", [None, ","])
-def test_a_workbook_keeps_every_digit(read, decimal):
+def test_a_workbook_keeps_every_digit(decimal):
     numbers = [1 / 3, 1.234e-12, 1.234]
     assert cells(read(workbook(Data=[["x", "y"], *([x, "1,5"] for x in numbers)]), decimal=decimal)) == {
         "x": numbers,
@@ -176,7 +151,7 @@ def test_a_workbook_keeps_every_digit(read, decimal):
     }
 
 
-def test_a_label_merged_down_several_rows_is_that_of_each(read):
+def test_a_label_merged_down_several_rows_is_that_of_each():
     with xlsxwriter.Workbook(file := io.BytesIO()) as book:
         sheet = book.add_worksheet()
         sheet.write_column("C2", ["y", 1, 2, 3])
@@ -200,7 +175,7 @@ def test_a_label_merged_down_several_rows_is_that_of_each(read):
         ("01/02/2024|03/04/2024", ["01/02/2024", "03/04/2024"]),
     ],
 )
-def test_labels_are_kept_and_gaps_counted(read, column, expected):
+def test_labels_are_kept_and_gaps_counted(column, expected):
     table = read("y,c\n" + "".join(f"0.5,{cell}\n" for cell in column.split("|")))
     assert (table["c"].cells(), table["c"].missing) == (expected, expected.count(None))
 
@@ -216,20 +191,20 @@ def test_labels_are_kept_and_gaps_counted(read, column, expected):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_an_ambiguous_file_names_the_option_that_settles_it(read, content, option, value, expected):
+def test_an_ambiguous_file_names_the_option_that_settles_it(content, option, value, expected):
     with pytest.raises(DataError) as caught:
         read(content)
     assert (caught.value.code, caught.value.fields["option"]) == ("ambiguous_file", option)
     assert read(content, **{option: value})["y"].cells() == expected
 
 
-def test_options_name_other_encodings_dates_and_gaps(read):
+def test_options_name_other_encodings_dates_and_gaps():
     content = "жюли:day:y\nдля:01/02/2024:-99.0\n".encode("cp1251")
     table = read(content, encoding="cp1251", delimiter=":", date_order="mdy", missing=["-99"])
     assert cells(table) == {"жюли": ["для"], "day": ["2024-01-02"], "y": [None]}
 
 
-def test_odd_names_are_kept_and_repeats_numbered(read):
+def test_odd_names_are_kept_and_repeats_numbered():
     assert read("x^2,*,^a$,x,x,\n1,2,3,4,5,6\n").names == ["x^2", "*", "^a$", "x#1", "x#2", "column_6"]
 
 
@@ -241,7 +216,7 @@ def test_odd_names_are_kept_and_repeats_numbered(read):
         ("y,x\n1,2\n3,4,5\n", "Line 3 has 3 cells"),
         ("y,x\n" + "1,2\n" * 500 + "3,4,5,6\n", "Line 502 has 4 cells"),
         ('Title\n\ny,x\n1,2\n3,"a\n5,6\n', "Line 5 has a quote"),
-        ("g,y\na,1\nb,2\nTotal,3\n", "adds up"),
+        ("g,y\na,1\nb,2\nTotal,3\n", "sum up"),
         ('[{"y": 1},\n{"y": }]', "line 2"),
         ("[[1, 2]]", "not a record"),
         (bytes(range(256)) * 4, "not a table"),
@@ -251,20 +226,20 @@ def test_odd_names_are_kept_and_repeats_numbered(read):
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )
-def test_a_broken_file_says_why(read, content, words):
+def test_a_broken_file_says_why(content, words):
     with pytest.raises(DataError, match=words):
         read(content)
 
 
 @pytest.mark.parametrize("name", ["plain", "JSON records", "JSON columns", "Parquet", "xlsx"])
 @pytest.mark.parametrize(("limit", "size"), [("rows", 3), ("columns", 5), ("cells", 15)])
-def test_limits_hold_in_every_format(read, name, limit, size):
+def test_limits_hold_in_every_format(name, limit, size):
     assert read(SAVED[name], TableLimits(**{limit: size})).rows == 3
     with pytest.raises(TooLarge):
         read(SAVED[name], TableLimits(**{limit: size - 1}))
 
 
-def test_a_small_file_that_unpacks_to_much_is_refused(read):
+def test_a_small_file_that_unpacks_to_much_is_refused():
     padded = io.BytesIO(SAVED["xlsx"])
     with zipfile.ZipFile(padded, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", " " * 200_000)
@@ -305,12 +280,17 @@ CELLS = [
     '"x"',
     " ",
     "inf",
+    "Total",
+    "SD",
+    "kg",
+    "# ",
+    "  ",
 ]
 
 
 @given(st.lists(st.sampled_from([*CELLS, *",,,;;\t\n\n\n\r"]), max_size=25).map("".join))
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)
-def test_any_text_gives_a_table_or_an_error_of_our_own(read, text):
+def test_any_text_gives_a_table_or_an_error_of_our_own(text):
     try:
         table = read(text)
     except StanchionError as error:

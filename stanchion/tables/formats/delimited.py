@@ -11,42 +11,87 @@ import polars as pl
 
 from stanchion.errors import DataError
 from stanchion.schemas.tables import ReadOptions
-from stanchion.tables.layout import LITERAL, SAMPLE_ROWS, find_header, from_grid
+from stanchion.tables.formats import spaced
+from stanchion.tables.layout.grid import LITERAL, Grid, Line, from_grid
+from stanchion.tables.layout.header import SAMPLE_ROWS, find_header
+from stanchion.tables.layout.words import NOTE, is_value
 from stanchion.tables.limits import TableLimits
+from stanchion.tables.table import Table
 from stanchion.wording import quote
 
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+_QUOTED_NAMES = re.compile(rf"{_QUOTED}(?: {_QUOTED})+\n")  # as R's write.table has them
+_NAMED_MARKS = {"tab": "\t", "space": " "}
 
 
-def read_delimited(text: str, options: ReadOptions, limits: TableLimits) -> dict[str, pl.Series]:
+def read_delimited(text: str, options: ReadOptions, limits: TableLimits) -> Table:
     declared = re.match(r'"?sep=([\t -~])"?\n', text)  # Excel's way to say it
     first_line = options.header_row or (2 if declared else 1)
+    above = text.split("\n", first_line - 1)[: first_line - 1] if options.header_row else []
+    titles: list[Line] = [(n, [own]) for n, own in enumerate(above, 1)]
     text = _after_lines(text, first_line - 1)
     delimiter = (
-        {"tab": "\t"}.get(options.delimiter or "", options.delimiter) or (declared and declared[1]) or _guess(text)
+        _NAMED_MARKS.get(options.delimiter or "", options.delimiter) or (declared and declared[1]) or _guess(text)
     )
-    if delimiter != " " and any(f'{edge} "' in text or f'" {edge}' in text for edge in (delimiter, "\n")):
+    if delimiter == " ":
+        text, delimiter = _without_spacing(text, first_line, bool(options.header_row), limits)
+    elif any(f'{edge} "' in text or f'" {edge}' in text for edge in (delimiter, "\n")):
         text = re.sub(rf"(?<! ) *+({_QUOTED}) *", r"\1", text)
     sample = _sample(text, delimiter)
     position = 0 if options.header_row and sample else find_header([row for _, row in sample])
     (line, header), below = sample[position], [row for _, row in sample[position + 1 :] if any(row)]
+    starts = [0, *(end for end, _ in sample)]
+    titles += [(first_line + starts[n], sample[n][1]) for n in range(position)]
     body = _after_lines(text, line)
     # R's write.table leaves the header one short, for the row names; it quotes those unless told not to.
+    below = [row for row in below if not _is_note(row)]
     has_room = below and all(len(row) == len(header) + 1 for row in below) and any(row[-1].strip() for row in below)
     if has_room and (delimiter != "," or body.startswith('"')):
         header = ["", *header]
+    body = _with_whole_notes(body, delimiter, len(header))
     width = max(len(header) + 1, *map(len, below), 0)  # with room for a stray delimiter at the end of a line
-    limits.check_shape(body.count("\n"), width - 1)
+    breaks = body.count("\n")
+    limits.check_shape(breaks, width - 1)
     try:
         # Our own first line sets the width, and keeps Polars from taking some text for a compressed file.
         names = delimiter.join(f"c{k}" for k in range(width))
         source = f"{names}\n{_with_literal_na(body, delimiter)}".encode()
-        grid = pl.read_csv(source, separator=delimiter, infer_schema=False)
+        cells = pl.read_csv(source, separator=delimiter, infer_schema=False)
     except pl.exceptions.ComputeError:
         raise _malformed(body, delimiter, len(header), first_line + line) from None
-    if any((extra.str.strip_chars() != "").any() for extra in grid.get_columns()[len(header) :]):
+    if any((extra.str.strip_chars() != "").any() for extra in cells.get_columns()[len(header) :]):
         raise _malformed(body, delimiter, len(header), first_line + line)
-    return from_grid(header, grid, options, None if delimiter == ";" else ".")
+    lines = pl.int_range(cells.height, dtype=pl.UInt32, eager=True) + first_line + line
+    if breaks + (not body.endswith("\n")) > cells.height:  # some cells run over several lines
+        within = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
+        lines += within.cum_sum() - within
+    return from_grid(Grid(titles, header, cells, lines), options, None if delimiter == ";" else ".")
+
+
+def _without_spacing(text: str, first_line: int, starts_with_names: bool, limits: TableLimits) -> tuple[str, str]:
+    """R's own files need no more than their quotes doubled, which it writes with a backslash."""
+    text = text.replace('\\"', '""')
+    if _QUOTED_NAMES.match(text):
+        names, *widths = [len(row) for _, row in _sample(text, " ") if row] or [0]
+        if set(widths) in ({names}, {names + 1}):
+            return text, " "
+    limits.check_shape(text.count("\n") - SAMPLE_ROWS, 1)
+    return spaced.delimited(text, first_line, starts_with_names)
+
+
+def _is_note(row: list[str]) -> bool:
+    """A sentence, which may have delimiters in it."""
+    return bool(row) and " " in row[0] and bool(NOTE.fullmatch(row[0])) and not any(map(is_value, row[1:]))
+
+
+def _with_whole_notes(body: str, delimiter: str, width: int) -> str:
+    """A footnote with too many delimiters in it for a row is put in quotes."""
+    last = body[-10_000:].split("\n")[1:][-30:]
+    whole = [
+        f'"{line}"' if line.count(delimiter) >= width and '"' not in line and _is_note(line.split(delimiter)) else line
+        for line in last
+    ]
+    return body if whole == last else body.removesuffix("\n".join(last)) + "\n".join(whole)
 
 
 def _after_lines(text: str, lines: int) -> str:
@@ -72,14 +117,22 @@ def _sample(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
 
 def _guess(text: str) -> str:
     """The mark that splits most rows into the same number of cells. Commas lose a tie, as they may be decimal."""
-    if re.match(rf"{_QUOTED}(?: {_QUOTED})+\n", text):
+    if _QUOTED_NAMES.match(text):
         return " "
 
-    def agreement(mark: str) -> int:
-        return max(Counter(len(row) for _, row in _sample(text, mark) if len(row) > 1).values(), default=0)
+    def alike(mark: str) -> list[list[str]]:
+        rows = [row for _, row in _sample(text, mark) if len(row) > 1]
+        width = next((width for width, _ in Counter(map(len, rows)).most_common(1)), 0)
+        return [row for row in rows if len(row) == width]
 
-    scores = {mark: agreement(mark) for mark in "\t;,|"}
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+    split = {mark: alike(mark) for mark in "\t;,|"}
+    mark = max(split, key=lambda mark: len(split[mark]))
+    rows, by_spaces = split[mark], spaced.agreement_on_spaces(text)
+    # Spaces stand in many a cell, so they must do better than a mark that splits only data, or only a few remarks.
+    splits_names = bool(rows) and not any(is_value(word) for cell in rows[0] for word in cell.split()[-1:])
+    if by_spaces > len(rows) * (2 if splits_names else 1):
+        return " "
+    return mark if rows else ","
 
 
 def _with_literal_na(body: str, delimiter: str) -> str:

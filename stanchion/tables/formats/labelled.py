@@ -1,7 +1,9 @@
-"""SPSS's sav and Stata's dta, in which numbers may carry labels."""
+"""The files of SPSS, Stata and SAS, in which numbers may carry labels."""
 
 import io
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -10,36 +12,42 @@ import pyreadstat
 from stanchion.schemas.tables import ReadOptions
 from stanchion.tables.cells import from_stored
 from stanchion.tables.limits import TableLimits
+from stanchion.tables.table import Table
+from stanchion.tables.value_labels import labelled
+
+_DURATION = re.compile(r"[DM]?TIME[0-9.]*")  # a display format of SPSS or SAS
 
 
-def read_sav(data: bytes, options: ReadOptions, limits: TableLimits) -> dict[str, pl.Series]:
-    return _read(pyreadstat.read_sav, data, options, limits)
-
-
-def read_dta(data: bytes, options: ReadOptions, limits: TableLimits) -> dict[str, pl.Series]:
-    return _read(pyreadstat.read_dta, data, options, limits)
-
-
-def _read(read: Callable[..., Any], data: bytes, options: ReadOptions, limits: TableLimits) -> dict[str, pl.Series]:
+def _read(
+    reader: Callable[..., Any], data: bytes, options: ReadOptions, limits: TableLimits, ticks_a_second: int = 1
+) -> Table:
     """Values that the file declares missing are gaps."""
-    _, metadata = read(io.BytesIO(data), metadataonly=True, output_format="dict", encoding=options.encoding)
+
+    def read(**settings: object) -> Any:
+        return reader(io.BytesIO(data), encoding=options.encoding, **settings)
+
+    _, metadata = read(metadataonly=True, output_format="dict")
     limits.check_shape(metadata.number_rows or 0, metadata.number_columns)
     limits.check_unpacked((metadata.number_rows or 0) * sum(metadata.variable_storage_width.values()))
     most = min(limits.rows, limits.cells // max(metadata.number_columns, 1)) + 1  # some files do not say how many
-    frame, metadata = read(io.BytesIO(data), output_format="polars", encoding=options.encoding, row_limit=most)
+    frame, metadata = read(output_format="polars", row_limit=most)
+    # ReadStat makes a time of day of a duration, which loses its days and its sign.
+    formats = metadata.original_variable_types
+    if times := [name for name in frame.columns if frame[name].dtype == pl.Time or _is_duration(formats[name])]:
+        ticks, _ = read(output_format="polars", row_limit=most, usecols=times, disable_datetime_conversion=True)
+        frame = frame.with_columns(own.round(9) for own in ticks / ticks_a_second)
     # ReadStat widens Stata's floats, which would turn 0.1 into 0.10000000149.
     narrow = {name for name, type_ in metadata.readstat_variable_types.items() if type_ == "float"}
     frame = frame.cast({name: pl.Float32 for name in narrow if frame[name].dtype == pl.Float64})
-    columns = from_stored(frame.to_dict(), options)
-    return {name: _labelled(series, metadata.variable_value_labels.get(name, {})) for name, series in columns.items()}
+    columns, labels = from_stored(frame.to_dict(), options), metadata.variable_value_labels
+    return Table.of({name: labelled(series, labels.get(name, {})) for name, series in columns.items()})
 
 
-def _labelled(series: pl.Series, labels: Mapping[Any, str]) -> pl.Series:
-    """A factor in the order of its codes, if every value has a label. A scale with labelled ends stays numbers."""
-    values = series.drop_nulls().unique().sort().to_list() if labels else []
-    if not values or not labels.keys() >= set(values):
-        return series
-    # Labels beyond the values are mostly of codes for a gap, such as 99; one between them is a level without rows.
-    codes = sorted(code for code in labels if isinstance(code, str) == isinstance(values[0], str))
-    levels = dict.fromkeys(labels[code] for code in codes if values[0] <= code <= values[-1])
-    return series.replace_strict(values, [labels[value] for value in values], return_dtype=pl.Enum(list(levels)))
+def _is_duration(display: str | None) -> bool:
+    return bool(_DURATION.fullmatch(display or ""))
+
+
+read_sav = partial(_read, pyreadstat.read_sav)
+read_dta = partial(_read, pyreadstat.read_dta, ticks_a_second=1000)
+read_sas7bdat = partial(_read, pyreadstat.read_sas7bdat)
+read_xpt = partial(_read, pyreadstat.read_xport)

@@ -4,22 +4,24 @@ import io
 import re
 import unicodedata
 import zipfile
+from datetime import time, timedelta
 
 import polars as pl
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from stanchion.errors import DataError
 from stanchion.schemas.tables import ReadOptions
-from stanchion.tables.layout import SAMPLE_ROWS, find_header, from_grid
+from stanchion.tables.layout.grid import Grid, from_grid
+from stanchion.tables.layout.header import SAMPLE_ROWS, find_header
 from stanchion.tables.limits import TableLimits
-from stanchion.tables.table import label_of
+from stanchion.tables.table import Table, label_of
 from stanchion.wording import listing, quote, suggest
 
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+)([0-9]+)["'][^<>/]*>""")
 _EITHER_WAY = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
-def read_xlsx(data: bytes, options: ReadOptions, limits: TableLimits) -> dict[str, pl.Series]:
+def read_xlsx(data: bytes, options: ReadOptions, limits: TableLimits) -> Table:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise DataError("This zip file is no xlsx workbook. Send the table itself.", code="unreadable_file")
@@ -39,7 +41,7 @@ def _check_extent(xml: bytes, limits: TableLimits) -> None:
     limits.check_shape(rows - 1, max(columns, default=0))
 
 
-def read_workbook(data: bytes, options: ReadOptions, limits: TableLimits) -> dict[str, pl.Series]:
+def read_workbook(data: bytes, options: ReadOptions, limits: TableLimits) -> Table:
     with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
         sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet), load_merged_cells=True)
         limits.check_shape(sheet.height - 1, sheet.width)
@@ -53,7 +55,9 @@ def read_workbook(data: bytes, options: ReadOptions, limits: TableLimits) -> dic
             for row in range(top + 1, min(bottom + 1, len(rows))):
                 rows[row][column] = label
     names = {f"c{k}": pl.String for k in range(len(rows[header]))}
-    return from_grid(rows[header], pl.DataFrame(rows[header + 1 :], names, orient="row"), options, None)
+    below = pl.DataFrame(rows[header + 1 :], names, orient="row")
+    lines = pl.int_range(header + 2, len(rows) + 1, eager=True)
+    return from_grid(Grid(list(enumerate(rows[:header], 1)), rows[header], below, lines), options, None)
 
 
 def _sheet_name(book: CalamineWorkbook, asked: str | None) -> str:
@@ -78,6 +82,10 @@ def _sheet_name(book: CalamineWorkbook, asked: str | None) -> str:
 def _text(cell: object, decimal: str) -> str:
     if isinstance(cell, str):
         return unicodedata.normalize("NFC", cell)
+    if isinstance(cell, time):
+        cell = timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second, microseconds=cell.microsecond)
+    if isinstance(cell, timedelta):
+        cell = cell.total_seconds()
     if not isinstance(cell, float):
         return label_of(cell)
     text = label_of(cell)
