@@ -36,6 +36,8 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
 # Each with the names of its arguments; those that the function gives a default are last.
 FUNCTIONS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "I": (lambda x: x, ("x",)),
+    "as.numeric": (lambda x: x, ("x",)),
+    "as.integer": (np.trunc, ("x",)),
     "log": (lambda x, base=np.e: np.log(x) / np.log(base), ("x", "base")),
     "round": (lambda x, digits=0.0: np.round(x * 10.0**digits) / 10.0**digits, ("x", "digits")),
     "pmin": (np.minimum, ("x", "y")),

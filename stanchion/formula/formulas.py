@@ -17,7 +17,6 @@ _LACKING = {
     **dict.fromkeys(("relevel", "ordered", "as.ordered", "C"), _LEVELS),
     **dict.fromkeys(("mvbind", "mvbf"), "Fit each response on its own."),
     **dict.fromkeys(("bf", "brmsformula", "lf"), 'Send a list of formulas: ["y ~ x", "sigma ~ x"].'),
-    **dict.fromkeys(("as.numeric", "as.integer"), "`I(x + 0)` reads a column as numbers."),
     "mo": "`factor(x)` gives each level an effect, without their order.",
     "gr": "For a plain group term, write `(1 | g)`, or `(1 |ID| g)` to correlate it across formulas.",
     "rate": "With a log link, add `offset(log(exposure))` to the right side.",

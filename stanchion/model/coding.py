@@ -114,4 +114,6 @@ class Coder:
         factor, codes = self.factors[part.variable], self.codes(part.variable)
         if part.coding == "level":
             return np.equal(codes, part.position).astype(float)
+        if factor.contrasts == "custom":
+            return np.take(factor.matrix[part.position].values, codes)
         return contrast(factor.contrasts, len(factor.levels), part.position)[codes]

@@ -8,11 +8,12 @@ import numpy as np
 from stanchion.arrays import Array, Indices, Mask
 from stanchion.errors import DataError
 from stanchion.formula.arithmetic import FUNCTIONS, evaluate, is_logical
-from stanchion.formula.syntax import Binary, Call, Name, Node, Text, unbracketed
+from stanchion.formula.syntax import Binary, Call, Name, Node, Text, backticked, unbracketed
 from stanchion.model.labels import Labels, match, meaning
 from stanchion.model.recipe import Source
 from stanchion.model.transforms import TRANSFORMS, split_call
 from stanchion.schemas.tables import ColumnType
+from stanchion.tables.numbers import respelt
 from stanchion.tables.spellings import LIKE_A_NUMBER
 from stanchion.tables.table import Column, Table, label_of
 from stanchion.wording import join, name_rows, quote, row_numbers, suggest
@@ -51,7 +52,9 @@ class Frame:
         self.sources = {source.name: source for source in sources}
         self.learning = constants is None
         self.constants = dict(constants or {})
+        self.contrasts = table.contrasts
         self.read_as_numbers: dict[str, Array] = {}
+        self._numbers: dict[tuple[str, bool], Array] = {}
         self._table = table if rows is None else table.select(filter(table.__contains__, self.sources)).take(rows)
         self._values: dict[Node, Array] = {}
         self._labels: dict[Node, Labels] = {}
@@ -153,32 +156,51 @@ class Frame:
         labels = Labels(*column.categories, column.type if source.type == "text" else source.type)
         if column.declared:
             labels = labels.renamed(labels.levels, column.declared)
+        if source.codes and column.type == "number":  # new rows may give a label by its code
+            by_code = {label_of(code): label for label, code in source.codes}
+            labels = labels.renamed([by_code.get(level, level) for level in labels.levels])
         if source.merge:
             found = match(labels.levels, [old for old, _ in source.merge], labels.type)
             pairs = zip(labels.levels, found, strict=True)
             labels = labels.renamed([source.merge[k][1] if k >= 0 else own for own, k in pairs])
         return labels if column.declared else labels.sorted()
 
-    def _column_numbers(self, source: Source) -> Array:
+    def _read_numbers(self, name: str, any_spelling: bool = False) -> Array:
+        if (name, any_spelling) not in self._numbers:
+            self._numbers[name, any_spelling] = self._column_numbers(self.sources[name], any_spelling)
+        self.read_as_numbers[name] = self._numbers[name, any_spelling]
+        return self.read_as_numbers[name]
+
+    def _column_numbers(self, source: Source, any_spelling: bool) -> Array:
         column = self.column(source.name)
         numbers = column.numbers
         if column.type == "text" and source.type in ("boolean", "date"):
-            labels, codes = column.categories
-            numbers = np.array([*(_number(label, source.type) for label in labels), np.nan])[codes]
+            numbers = _by_label(column, [_number(label, source.type) for label in column.categories[0]])
+        elif column.type == "text" and source.codes and not set(source.codes) >= set(column.codes) > set():
+            codes = dict(source.codes)
+            numbers = _by_label(column, [codes.get(label, np.nan) for label in column.categories[0]], numbers)
+        elif column.type == "text" and any_spelling and not column.codes:
+            numbers = _by_label(column, respelt(column.categories[0]).tolist())
         elif source.type == "boolean":
             numbers = np.where((numbers == 0) | (numbers == 1), numbers, np.nan)
         elif column.type == "date" and source.type != "date":
             numbers = np.full(self.rows, np.nan)
-        if column.type != "number" or source.type != "number":
-            self.refuse_words(source.name, np.isnan(numbers) & ~column.gaps, "Correct those cells, or empty them.")
+        if (column.type != "number" or source.type != "number") and (words := np.isnan(numbers) & ~column.gaps).any():
+            advice = "Correct those cells, or empty them."
+            if self.learning and not np.isnan(respelt(column.categories[0])).any():
+                advice = f"Write `as.numeric({backticked(source.name)})` to read them as numbers, or correct them."
+            self.refuse_words(source.name, words, advice)
         return numbers
 
     def _resolve(self, node: Node) -> Array | None:
         match node:
             case Name(name) if name in self.sources:
-                if name not in self.read_as_numbers:
-                    self.read_as_numbers[name] = self._column_numbers(self.sources[name])
-                return self.read_as_numbers[name]
+                return self._read_numbers(name)
+            case Call("as.numeric" | "as.integer" as function, (Name(name),)) if (
+                name in self.sources and not node.keywords
+            ):
+                numbers: Array = FUNCTIONS[function][0](self._read_numbers(name, any_spelling=True))
+                return numbers
             case Binary("==" | "!=", variable, Text() as text) | Binary("==" | "!=", Text() as text, variable):
                 return (self._has_label(variable, text) == (node.operator == "==")).astype(float)
             case Call(function) if function in TRANSFORMS:
@@ -209,6 +231,12 @@ class Frame:
                 self.constants[str(call)] = tuple(transform.learn(x, options))
                 options.require(np.isfinite(self.constants[str(call)]).all(), "smaller values. Change their units")
             return transform.apply(x[rows], np.array(self.constants[str(call)]), options)
+
+
+def _by_label(column: Column, numbers: list[float], otherwise: Array | float = np.nan) -> Array:
+    """Each row's number, from one for each of the column's labels."""
+    found = np.array([*numbers, np.nan])[column.categories[1]]
+    return np.where(np.isnan(found), otherwise, found)
 
 
 def _number(label: str, type_: ColumnType) -> float:

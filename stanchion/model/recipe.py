@@ -8,6 +8,7 @@ from typing import Literal
 
 from stanchion.schemas.model import Contrasts
 from stanchion.schemas.tables import ColumnType
+from stanchion.tables.table import ContrastColumn
 
 type Role = Literal["response", "addition", "predictor", "offset", "group"]
 
@@ -24,6 +25,7 @@ class Source:
     type: ColumnType
     roles: tuple[Role, ...]
     merge: tuple[tuple[str, str], ...] = ()  # a label of the data, and the one that replaces it
+    codes: tuple[tuple[str, float], ...] = ()  # a label, and the number that its file gave it
     levels: tuple[str, ...] | None = None
     mean: float | None = None
     minimum: float | None = None
@@ -36,7 +38,8 @@ class Factor:
 
     variable: str
     levels: tuple[str, ...]
-    contrasts: Contrasts = "treatment"
+    contrasts: Contrasts | Literal["custom"] = "treatment"
+    matrix: tuple[ContrastColumn, ...] = ()  # of custom contrasts
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,8 @@ class Layout:
         if full or factor.contrasts == "treatment":
             levels = list(enumerate(factor.levels))[0 if full else 1 :]
             return [(label + level, Part(variable, "level", k)) for k, level in levels]
-        return [(label + _suffix(factor, k), Part(variable, "contrast", k)) for k in range(len(factor.levels) - 1)]
+        suffixes = [own.name for own in factor.matrix] or [_suffix(factor, k) for k in range(len(factor.levels) - 1)]
+        return [(label + suffix, Part(variable, "contrast", k)) for k, suffix in enumerate(suffixes)]
 
 
 def _suffix(factor: Factor, contrast: int) -> str:

@@ -33,7 +33,7 @@ def find_sources(
             raise node.place.error(f"{quote(node)} names no column of the data.")
     merges = {name: _merge(table[name], factor, notices) for name, factor in factors.items()}
     return [
-        Source(name=name, type=table[name].type, roles=tuple(own), merge=merges.get(name, ()))
+        Source(name=name, type=table[name].type, roles=tuple(own), merge=merges.get(name, ()), codes=table[name].codes)
         for name, own in roles.items()
     ]
 
@@ -48,6 +48,7 @@ def columns_in(node: Node, table: Table) -> list[str]:
 
 def complete_rows(table: Table, names: Sequence[str], notices: list[Notice]) -> Indices:
     """The rows with a value in each of these columns."""
+    notices += _note_skipped(table)
     gappy = [table[name] for name in names if table[name].missing]
     if not table.rows:
         raise DataError("The data have no rows.", code="no_rows")
@@ -64,6 +65,19 @@ def complete_rows(table: Table, names: Sequence[str], notices: list[Notice]) -> 
     message = f"Dropped {count(int(dropped.sum()), 'row')} of {table.rows:,} for a gap in {where}"
     notices.append(Notice(code="rows_dropped", message=f"{message}: {name_rows(np.flatnonzero(dropped))}."))
     return np.flatnonzero(~dropped)
+
+
+def _note_skipped(table: Table) -> list[Notice]:
+    """Someone who fits a file in one step never sees the reply to its upload. Titles are too common to mention."""
+    skipped = [own for own in table.skipped if own.reason != "title"]
+    if not skipped:
+        return []
+    rows = sorted((row for own in skipped for row in own.rows), key=lambda row: row.line)
+    shown = [f"{quote(row.text)} (line {row.line:,})" for row in rows[:5]]
+    total = sum(own.count for own in skipped)
+    shown += [f"{total - 5:,} more"] * (total > 5)
+    message = f"Skipped {count(total, 'row')} of the file that held no case: {join(shown)}."
+    return [Notice(code="rows_skipped", message=message)]
 
 
 def _unknown_column(name: Name, table: Table) -> Exception:

@@ -4,20 +4,19 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
 from stanchion.errors import DataError
 from stanchion.formula.arithmetic import is_logical
-from stanchion.formula.syntax import Name, Node, backticked
+from stanchion.formula.syntax import Name, Node
+from stanchion.model.building.numbers_as_text import check_not_numbers
 from stanchion.model.coding import Coder
 from stanchion.model.frame import Frame, unfactored
-from stanchion.model.labels import Labels, meaning
+from stanchion.model.labels import Labels
 from stanchion.model.recipe import Factor, Source
 from stanchion.schemas.common import Notice
 from stanchion.schemas.model import FactorRequest
-from stanchion.tables.spellings import LIKE_A_DATE, LIKE_A_NUMBER
 from stanchion.tables.table import label_of
 from stanchion.wording import join, listing, quote, suggest
 
@@ -75,6 +74,8 @@ class Learner(Coder):
         if name is not None and not asked and name not in self._predictor_levels and not self.is_declared(node):
             self._check_not_numbers(name, self.labels_of(node))
         factor = self.factor(node)
+        if name is not None and not asked:
+            factor = self.factors[factor.variable] = self._with_declared_contrasts(name, factor)
         if len(factor.levels) < 2:
             raise DataError(
                 f"{quote(node.label)} is {quote(factor.levels[0])} in every row that is used, so it has no effect to "
@@ -94,6 +95,9 @@ class Learner(Coder):
     def described(self, source: Source) -> Source:
         """With its levels, or its mean and range. Call it once every variable has been read."""
         numbers = self.frame.read_as_numbers.get(source.name)
+        if numbers is not None and source.codes:
+            codes = join(f"{label_of(code)} for {quote(label)}" for label, code in source.codes)
+            self.notice("codes_as_numbers", f"The numbers of {quote(source.name)} are its file's codes: {codes}.")
         if source.name in self._predictor_levels:
             return replace(source, levels=self._predictor_levels[source.name])
         if numbers is None or source.type == "boolean":
@@ -123,36 +127,22 @@ class Learner(Coder):
         return labels
 
     def _check_not_numbers(self, name: str, labels: Labels) -> None:
-        """A column of measurements with a few words or units in it must not become a factor unasked."""
-        numeric = np.array([meaning(level, "number") is not None for level in labels.levels])
-        alike = numeric | [bool(LIKE_A_NUMBER.fullmatch(level)) for level in labels.levels]
-        share, factor = labels.counts[numeric].sum() / self.frame.rows, f"`factor({backticked(name)})`"
-        measured = numeric.sum() > 5 or any("." in level for level in compress(labels.levels, numeric))
-        if sum(bool(LIKE_A_DATE.fullmatch(level)) for level in labels.levels) > len(labels.levels) / 2:
-            raise DataError(
-                f"{quote(name)} has dates such as {quote(labels.levels[0])}, but the order of day and month, or the "
-                "century, is not clear. Upload the file with the option `date_order` and years of four digits, or "
-                f"write {factor} if they are categories.",
-                code="ambiguous_dates",
-                column=name,
-            )
-        if numeric.all() and len(numeric) > 20:
-            raise DataError(
-                f"{quote(name)} was sent as text, but all of its {len(numeric):,} labels are numbers. Send it as "
-                f"numbers, or write {factor} if they are categories.",
-                code="not_numeric",
-                column=name,
-            )
-        if numeric.all():
-            self.notice("numbers_as_factor", f"{quote(name)} was sent as text, so its numbers are categories.")
-        elif (share > 0.5 and measured) or share >= 0.9 or (alike.sum() > 20 and alike.mean() > 0.5):
-            advice = f"Correct or empty those cells, or write {factor} if the column holds categories."
-            self.frame.refuse_words(name, ~numeric[labels.codes], advice)
-        elif alike.all() and not numeric.any() and len(alike) > 5:
-            self.notice("numbers_as_factor", f"{quote(name)} is text, such as {quote(labels.levels[0])}, so a factor.")
-        elif share > 0.5:
-            words = listing(compress(labels.levels, ~numeric))
-            self.notice("numbers_as_factor", f"{quote(name)} has {words} among its numbers, so all are categories.")
+        if message := check_not_numbers(self.frame, name, labels):
+            self.notice("numbers_as_factor", message)
+
+    def _with_declared_contrasts(self, name: str, factor: Factor) -> Factor:
+        """Those that the file set, if any. As in R, a matrix no longer applies once a level is lost."""
+        declared = self.frame.contrasts.get(name, factor.contrasts)
+        if isinstance(declared, str):
+            return replace(factor, contrasts=declared)
+        if factor.levels == self.frame.column(name).declared:
+            return replace(factor, contrasts="custom", matrix=declared)
+        self.notice(
+            "contrasts_dropped",
+            f"The contrasts that the file set on {quote(name)} need rows of every level, so each level is compared "
+            f"with {quote(factor.levels[0])} instead. Set others in `factors`.",
+        )
+        return factor
 
     def _note_near_duplicates(self, node: Node, labels: Labels) -> None:
         if labels.type != "text":
