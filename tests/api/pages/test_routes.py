@@ -29,6 +29,13 @@ def test_a_mistake_in_the_further_settings_keeps_the_form(api, dataset, more, wo
     assert ">y ~ 1</textarea>" in reply.text
 
 
+def test_a_data_set_shows_how_it_was_read(api):
+    file = f"{HOSTILE}\ng,y\na,10\nb,20\nTotal,30\n"
+    page = api.get(f"/datasets/{api.post('/v1/datasets?missing=-99', content=file).json()['id']}").text
+    for words in ("missing <code>-99</code>", "Sums up other rows</th><td>5<", "Total, 30", "&lt;img src=x&gt;"):
+        assert words in page
+
+
 def test_comparing_nothing_says_what_to_do(api):
     assert "Tick from 2" in api.post("/comparisons", data={"criterion": "loo"}).text
 
