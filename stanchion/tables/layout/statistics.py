@@ -23,6 +23,10 @@ def _sd(x: Array) -> float:
     return float(np.sqrt(_variance(x)))
 
 
+def _se(x: Array) -> float:
+    return float(_sd(x) / np.sqrt(_count(x)))
+
+
 SUM: tuple[Statistic, ...] = (np.nansum,)
 MEAN: tuple[Statistic, ...] = (np.nanmean,)
 _EXTREMES: tuple[Statistic, ...] = (np.nanmin, np.nanmax, lambda x: np.nanmax(x) - np.nanmin(x))
@@ -34,7 +38,7 @@ _PLAIN: dict[str, tuple[Statistic, ...]] = {
     r"means?|averages?|avg|mittelwert|durchschnitt|moyenne|promedio|gemiddelde": MEAN,
     r"m[eé]dian[ae]?": (np.nanmedian,),
     r"(?:st|std|standard)[._ ]*dev(?:iation)?|standardabweichung|[eé]cart[- ]type": (_sd, np.nanstd),
-    r"(?:st|std|standard)[._ ]*err(?:or)?": (lambda x: _sd(x) / np.sqrt(_count(x)),),
+    r"(?:st|std|standard)[._ ]*err(?:or)?": (_se,),
     r"variance": (_variance, np.nanvar),
 }
 # These may also be a state, a treatment or somebody's name.
@@ -43,7 +47,7 @@ _SHORT: dict[str, tuple[Statistic, ...]] = {
     r"m|m[eé]dia": MEAN,
     r"mdn|50%": (np.nanmedian,),
     r"s\.?d|std": (_sd, np.nanstd),
-    r"s\.?e(?:\.?m)?": (lambda x: _sd(x) / np.sqrt(_count(x)),),
+    r"s\.?e(?:\.?m)?": (_se,),
     r"var": (_variance, np.nanvar),
     r"cv": (lambda x: _sd(x) / np.nanmean(x), lambda x: 100 * _sd(x) / np.nanmean(x)),
     r"n|count|anzahl": (_count, len),
