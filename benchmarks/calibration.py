@@ -97,8 +97,8 @@ def columns_of(scenario: Scenario) -> dict[str, np.ndarray]:
     return {"y": y, "n": np.full(ROWS, 8), "x": x + 1, "w": w, "g": g, "few": g % 3, "item": np.arange(ROWS) % 5}
 
 
-def without_a_jacobian(system) -> Target:
-    target = tuned_target(system)
+def without_a_jacobian(*arguments, **options) -> Target:
+    target = tuned_target(*arguments, **options)
     code, removed = re.subn(r"log_weight \+= t_sd_1\[1\];", "", target.program.code)
     assert removed == 1
     return replace(target, program=replace(target.program, code=code))

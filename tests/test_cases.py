@@ -1,4 +1,4 @@
-"""Every reference case, checked against brms by the script that comes with them, on a real `stanchion serve`."""
+"""The reference cases, textbook analyses and known faults, checked by their own scripts on a real `stanchion serve`."""
 
 import subprocess
 import sys
@@ -22,3 +22,11 @@ def test_case_agrees_with_brms(shared, url, name):
     command = [sys.executable, shared / "check_cases.py", url, shared / "cases" / f"{name}.json"]
     checked = subprocess.run(command, capture_output=True, text=True)
     assert (checked.stdout, checked.returncode) == (f"{name}: agrees\n", 0), checked.stderr
+
+
+@pytest.mark.parametrize(("script", "verdict"), [("check_defaults.py", ": agrees"), ("check_faults.py", ": right")])
+def test_default_settings_give_the_right_answers(shared, url, script, verdict):
+    checked = subprocess.run([sys.executable, shared / script, url], capture_output=True, text=True)
+    lines = checked.stdout.splitlines()
+    assert [line for line in lines if not line.endswith(verdict)] == []
+    assert lines and checked.returncode == 0, checked.stderr

@@ -14,12 +14,14 @@ from scipy import linalg
 from stanchion.arrays import Array
 from stanchion.classical import angles
 from stanchion.model.design import Design
+from stanchion.model.prior_scale import independent
 from stanchion.model.spec import Model, Scalar
 from stanchion.model.system import System
 
 
 def without_bounds(model: Model, design: Design) -> Model:
-    """Bounds belong to a prior, and a likelihood has none: only the family's own ranges stay, and the constants."""
+    """Bounds belong to a prior, and a likelihood has none: only the family's own ranges stay, and the constants.
+    The parameters are the reported ones, whatever scale their priors are on."""
 
     def widened(scalar: Scalar) -> Scalar:
         if scalar.prior.is_constant:
@@ -31,7 +33,7 @@ def without_bounds(model: Model, design: Design) -> Model:
         upper = parameter.upper if default.upper is None else default.upper
         return replace(scalar, prior=replace(default, lower=parameter.lower, upper=upper))
 
-    return replace(model, scalars=tuple(map(widened, model.scalars)))
+    return replace(independent(model), scalars=tuple(map(widened, model.scalars)))
 
 
 class Parameters:

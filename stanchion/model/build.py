@@ -16,6 +16,7 @@ from stanchion.model.building.groupings import build_groupings
 from stanchion.model.building.left_side import LeftSide, find_categories, read_left_side
 from stanchion.model.building.parameters import Parameters
 from stanchion.model.building.right_sides import RightSide, assign, read_right_side
+from stanchion.model.building.rough_fit import with_room
 from stanchion.model.building.sources import complete_rows, find_sources
 from stanchion.model.building.variables import Learner
 from stanchion.model.cases import counted_rows
@@ -85,7 +86,10 @@ def build_model(request: ModelRequest, table: Table, limits: ModelLimits | None 
     )
     if all(prior.is_constant for prior in model.priors.values()) and not groupings:
         raise FormulaError("The model has no parameter to estimate. Add a term, or free one that is constant.")
-    return Built(model, Design(response, *code_predictors(model, learner)), learner.frame.positions, learner.notices)
+    design = Design(response, *code_predictors(model, learner))
+    model, notices = with_room(model, design)
+    known = {notice.code for notice in learner.notices}
+    return Built(model, design, learner.frame.positions, learner.notices + [n for n in notices if n.code not in known])
 
 
 def _learner(request: ModelRequest, table: Table, left: LeftSide, sides: list[RightSide]) -> Learner:

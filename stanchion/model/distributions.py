@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from stanchion.arrays import Array
 
@@ -17,16 +17,32 @@ class Distribution:
     arguments: tuple[str, ...]
     scipy: Any
     keywords: Callable[..., dict[str, float]]
+    formula: Callable[..., Array] | None = None  # of the log density, where the pilot would wait on SciPy's checks
+
+    def log_density(self, x: Array, *arguments: Array) -> Array:
+        return self.formula(x, *arguments) if self.formula else self.scipy.logpdf(x, **self.keywords(*arguments))
 
 
-def _location_scale(scipy: Any) -> Distribution:
-    return Distribution(("location", "scale"), scipy, lambda mu, sigma: {"loc": mu, "scale": sigma})
+def _normal(x: Array, mu: Array, sigma: Array) -> Array:
+    return -np.square((x - mu) / sigma) / 2 - np.log(np.sqrt(2 * np.pi) * sigma)
+
+
+def _student_t(x: Array, nu: Array, mu: Array, sigma: Array) -> Array:
+    kernel: Array = -(nu + 1) / 2 * np.log1p(np.square((x - mu) / sigma) / nu) - special.betaln(nu / 2, 0.5)
+    return kernel - np.log(np.sqrt(nu) * sigma)
+
+
+def _location_scale(scipy: Any, formula: Callable[..., Array] | None = None) -> Distribution:
+    return Distribution(("location", "scale"), scipy, lambda mu, sigma: {"loc": mu, "scale": sigma}, formula)
 
 
 DISTRIBUTIONS = {
-    "normal": _location_scale(stats.norm),
+    "normal": _location_scale(stats.norm, _normal),
     "student_t": Distribution(
-        ("degrees of freedom", "location", "scale"), stats.t, lambda nu, mu, s: {"df": nu, "loc": mu, "scale": s}
+        ("degrees of freedom", "location", "scale"),
+        stats.t,
+        lambda nu, mu, s: {"df": nu, "loc": mu, "scale": s},
+        _student_t,
     ),
     "cauchy": _location_scale(stats.cauchy),
     "logistic": _location_scale(stats.logistic),
@@ -103,10 +119,10 @@ class Prior:
 
 
 def log_kernels(priors: Sequence[Prior], x: Array) -> Array:
-    """The log densities, before any bounds, of each prior at its own column of x: one SciPy call a distribution."""
+    """The log densities, before any bounds, of each prior at its own column of x."""
     result = np.empty_like(x)
     for name in {prior.distribution for prior in priors}:
         columns = [p for p, prior in enumerate(priors) if prior.distribution == name]
-        keywords = DISTRIBUTIONS[name].keywords(*np.array([priors[p].arguments for p in columns], dtype=float).T)
-        result[..., columns] = DISTRIBUTIONS[name].scipy.logpdf(x[..., columns], **keywords)
+        arguments = np.array([priors[p].arguments for p in columns], dtype=float).T
+        result[..., columns] = DISTRIBUTIONS[name].log_density(x[..., columns], *arguments)
     return result

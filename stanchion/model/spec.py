@@ -1,6 +1,7 @@
 """The frozen description of a model. It is stored with each fit as JSON, and holds no row of the data."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from stanchion.model.distributions import Prior
@@ -21,6 +22,14 @@ class Coefficient:
 
 
 @dataclass(frozen=True, kw_only=True)
+class JointPrior:
+    """Coefficients whose normal priors are correlated. Each one's own prior is its margin."""
+
+    members: tuple[int, ...]  # positions among the predictor's coefficients, rising
+    root: tuple[tuple[float, ...], ...]  # the upper triangular root of the correlations, each row from its diagonal
+
+
+@dataclass(frozen=True, kw_only=True)
 class Predictor:
     """The population part of the linear predictor of one parameter of the family.
 
@@ -33,6 +42,7 @@ class Predictor:
     coefficients: tuple[Coefficient, ...]
     means: tuple[float, ...] | None = None
     offsets: tuple[str, ...] = ()
+    joint: JointPrior | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,11 +68,16 @@ class Effect:
 
 @dataclass(frozen=True, kw_only=True)
 class Block:
-    """Two or more effects that are correlated. Effects that are in no block are independent."""
+    """Two or more effects that are correlated. Effects that are in no block are independent.
+
+    With a `basis` T, the priors of the sds and correlations are those of the effects of the columns Z T. The effects
+    that are reported are T times those.
+    """
 
     members: tuple[int, ...]  # positions in the grouping's effects, rising
     names: tuple[str, ...]  # of the correlations, in the order of `pairs`
     prior: Prior
+    basis: tuple[tuple[float, ...], ...] = ()
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
@@ -125,6 +140,21 @@ class Model:
     def levels(self) -> dict[str, tuple[str, ...]]:
         """Of each factor and each grouping."""
         return {factor.variable: factor.levels for factor in self.factors} | {g.name: g.levels for g in self.groupings}
+
+    def with_priors(self, change: Callable[[str, Prior, Coefficient | Scalar | Effect], Prior]) -> "Model":
+        """With the prior of each coefficient, scalar and sd changed, given its dpar, that prior and the parameter."""
+
+        def changed[T: (Coefficient, Scalar, Effect)](dpar: str, part: T) -> T:
+            return replace(part, prior=change(dpar, part.prior, part))
+
+        return replace(
+            self,
+            predictors=tuple(
+                replace(p, coefficients=tuple(changed(p.dpar, b) for b in p.coefficients)) for p in self.predictors
+            ),
+            scalars=tuple(changed(scalar.dpar, scalar) for scalar in self.scalars),
+            groupings=tuple(replace(g, effects=tuple(changed(e.dpar, e) for e in g.effects)) for g in self.groupings),
+        )
 
     def intercepts(self, predictor: Predictor) -> dict[str, int]:
         """The parameters that move when a predictor with `means` is centred, each with the sign of its move."""

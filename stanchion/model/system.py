@@ -2,11 +2,12 @@
 
 Each parameter of the family that is not constant has a row of `eta`, (dpars, rows): its linear predictor, or, with no
 formula, its unconstrained value (a threshold after the first: the log of its distance from the one before). Then
-eta = offset + X b + Z u, where `b` has all the free population coefficients, with the predictors centred, and one entry
-for each free scalar; `u` has a (levels, effects) array for each grouping. A weight `W` is (dpars, dpars, rows).
+eta = offset + X b + Z u, where `b` has all the free population coefficients and one entry for each free scalar; `u` has
+a (levels, effects) array for each grouping. Both are on the priors' scale. A weight `W` is (dpars, dpars, rows).
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 
@@ -18,6 +19,7 @@ from stanchion.model.coordinates import constrain, unconstrain
 from stanchion.model.design import Design
 from stanchion.model.families.base import Values
 from stanchion.model.links import LINKS
+from stanchion.model.prior_scale import from_standard, orthogonal_groups, standard_priors
 from stanchion.model.spec import Coefficient, Model, Predictor, Scalar
 
 
@@ -40,17 +42,23 @@ class System:
         self.X: list[Array] = []  # for each dpar
         self.offset = np.zeros((len(self.dpars), design.rows))
         for d, predictor in enumerate(model.predictors):
-            X, priors = centred(predictor, design), [b.prior for b in predictor.coefficients]
+            X, priors = centred(predictor, design), standard_priors(predictor)
+            self.offset[d] = design.offsets.get(predictor.dpar, 0.0)
+            if predictor.joint:
+                centre, root = from_standard(predictor)
+                self.offset[d] += X @ centre
+                X = X @ root
             fixed = np.array([prior.is_constant for prior in priors], dtype=bool)
-            constants = np.array([prior.arguments[0] for prior in priors if prior.is_constant])
-            self.offset[d] = design.offsets.get(predictor.dpar, 0.0) + X[:, fixed] @ constants
+            self.offset[d] += X[:, fixed] @ np.array([prior.arguments[0] for prior in priors if prior.is_constant])
             self.X.append(np.asfortranarray(X[:, ~fixed]))
-            self.free += [b for b in predictor.coefficients if not b.prior.is_constant]
+            pairs = zip(predictor.coefficients, priors, strict=True)
+            self.free += [replace(b, prior=prior) for b, prior in pairs if not prior.is_constant]
         self.X += [np.ones((design.rows, 1))] * len(self.scalars)
         self.free += self.scalars
         ends = np.cumsum([X.shape[1] for X in self.X])
         self.spans = [slice(end - X.shape[1], end) for end, X in zip(ends, self.X, strict=True)]  # of b, by dpar
-        self.groups = [design.groups[grouping.name] for grouping in model.groupings]
+        groups = orthogonal_groups(model, design).groups
+        self.groups = [groups[grouping.name] for grouping in model.groupings]
         self.effect_dpars = [[self.dpars.index(e.dpar) for e in grouping.effects] for grouping in model.groupings]
         self.shapes = [(len(grouping.levels), len(grouping.effects)) for grouping in model.groupings]
         self._adders = [adder(group.index, J) for group, (J, _) in zip(self.groups, self.shapes, strict=True)]
@@ -84,6 +92,12 @@ class System:
             typical.append((float(unconstrain(value, prior)), 1.0 if prior.is_bounded else scale.spread))
         centres, spreads = np.array(typical).T
         return centres, spreads
+
+    @cached_property
+    def spreads(self) -> Array:
+        """For each entry of b, the change that moves eta by about its wide spread."""
+        sizes = (np.sqrt(np.einsum("np,np->p", X, X) / len(X) + 1e-300) for X in self.X)
+        return np.concatenate([wide / size for wide, size in zip(self.typical[1], sizes, strict=True)])
 
     def start(self) -> Array:
         """The b that brings eta nearest to its typical value in every row."""

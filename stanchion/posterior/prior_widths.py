@@ -4,23 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stanchion.model.distributions import DISTRIBUTIONS, Prior
-from stanchion.model.spec import Model
+from stanchion.model.spec import Coefficient, Effect, Model
 
 
 def widened(model: Model, factor: float) -> Model:
     """With the scale of every prior that has one multiplied by `factor`."""
-    return replace(
-        model,
-        predictors=tuple(
-            replace(p, coefficients=tuple(replace(b, prior=_widened(b.prior, factor, "both")) for b in p.coefficients))
-            for p in model.predictors
-        ),
-        scalars=tuple(replace(scalar, prior=_widened(scalar.prior, factor, None)) for scalar in model.scalars),
-        groupings=tuple(
-            replace(g, effects=tuple(replace(e, prior=_widened(e.prior, factor, "upper")) for e in g.effects))
-            for g in model.groupings
-        ),
-    )
+    free_ends = {Coefficient: "both", Effect: "upper"}
+    return model.with_priors(lambda _, prior, part: _widened(prior, factor, free_ends.get(type(part))))
 
 
 def differing_defaults(models: Sequence[Model]) -> list[str]:

@@ -12,6 +12,7 @@ from scipy import special
 from stanchion.arrays import Array
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
+from stanchion.model.prior_scale import on_prior_scale
 from stanchion.posterior.blocks import total_log_likelihood
 from stanchion.posterior.covariance import root
 
@@ -21,21 +22,16 @@ THRESHOLD = 0.05
 
 def log_prior(draws: Draws) -> Array:
     """Up to a constant, of all but the group effects, whose distribution is part of the model and is not scaled."""
-    model = draws.model
-    values = dict(zip(model.parameter_names, draws.population, strict=True))
-    for predictor in model.predictors:
-        if predictor.means:
-            at_means = np.array(predictor.means) @ draws.coefficients(predictor)
-            values |= {name: values[name] + sign * at_means for name, sign in model.intercepts(predictor).items()}
+    model, values = draws.model, on_prior_scale(draws)
     total = np.zeros(draws.count)
-    for name, prior in model.priors.items():
+    for value, prior in values.values():
         if prior.distribution not in ("lkj", "constant"):
-            total += prior.log_density(np.clip(values[name], *prior.bounds))
+            total += prior.log_density(np.clip(value, *prior.bounds))
     for block in (block for grouping in model.groupings for block in grouping.blocks):
         if block.prior.distribution == "lkj":
             size = len(block.members)
             correlation = np.repeat(np.eye(size)[:, :, None], draws.count, axis=2)
-            correlation[np.tril_indices(size, -1)] = draws.named(block.names)
+            correlation[np.tril_indices(size, -1)] = [values[name][0] for name in block.names]
             diagonal = np.maximum(np.einsum("iis->is", root(correlation)), 1e-8)
             total += 2 * (block.prior.arguments[0] - 1) * np.log(diagonal).sum(axis=0)
     return total

@@ -73,6 +73,9 @@ class PriorRow(Schema):
     lb: float | None
     ub: float | None
     source: str = Field(description="`given` or `default`.")
+    note: str | None = Field(
+        default=None, description="Set where the prior is not simply that of this parameter alone."
+    )
 
 
 class StanProgram(Schema):

@@ -52,16 +52,23 @@ class Attempt(Schema):
     min_ess_bulk: float | None = Field(description="The least bulk effective sample size in the summary.")
     min_ess_tail: float | None = Field(description="The least tail effective sample size in the summary.")
     max_rhat_effects: float | None = Field(description="The largest R-hat of any group effect.")
+    min_bfmi: float | None = Field(default=None, description="The least E-BFMI of any chain.")
     problems: list[Notice] = Field(description="What is wrong with this run, and what to try.")
 
 
 class Diagnostics(Schema):
     """Whether the draws can be trusted."""
 
-    healthy: bool = Field(description="No divergence, every R-hat at most 1.01, and every ESS at least 400.")
-    problems: list[Notice] = Field(description="What remains wrong in the last attempt, whose draws are the fit's.")
+    healthy: bool = Field(
+        description="No default prior pulls against the data, and one mode holds the posterior. There is no "
+        "divergence, every R-hat is at most 1.01, every ESS at least 400, and every E-BFMI at least 0.3."
+    )
+    problems: list[Notice] = Field(
+        description="What is wrong with the posterior, and then with the last attempt's draws."
+    )
     divergences: int
     max_rhat: float | None
     min_ess_bulk: float | None
     min_ess_tail: float | None
+    min_bfmi: float | None = None
     attempts: list[Attempt] = Field(description="Every run, in order.")

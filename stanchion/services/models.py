@@ -1,5 +1,7 @@
 """Models: building one from a request, and describing it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from stanchion.model.build import Built, build_model
@@ -47,13 +49,15 @@ def stan_program(fit: Accepted) -> StanProgram:
 
 def prior_rows(model: Model) -> list[PriorRow]:
     """Each parameter's prior, with the fields by which a request would name it."""
-    rows = {}
+    rows, notes = {}, dict(_prior_notes(model))
 
     def add(name: str, prior: Prior, **target: str) -> None:
         dpar = None if target.get("dpar") == "mu" else target.get("dpar")
         source = "given" if prior.given else "default"
         fields = {"parameter": name, "prior": str(prior), "lb": prior.lower, "ub": prior.upper, "source": source}
-        rows[name] = PriorRow.model_validate({"coef": None, "group": None, **target, "dpar": dpar, **fields})
+        rows[name] = PriorRow.model_validate(
+            {"coef": None, "group": None, **target, "dpar": dpar, "note": notes.get(name), **fields}
+        )
 
     for predictor in model.predictors:
         for b in predictor.coefficients:
@@ -77,6 +81,17 @@ def prior_rows(model: Model) -> list[PriorRow]:
         is_threshold = model.family.parameter(scalar.dpar).threshold
         add(scalar.name, scalar.prior, **{"class": "Intercept" if is_threshold else scalar.dpar})
     return [rows[name] for name in model.parameter_names]
+
+
+def _prior_notes(model: Model) -> Iterator[tuple[str, str]]:
+    for predictor in model.predictors:
+        for j in predictor.joint.members if predictor.joint else ():
+            yield predictor.coefficients[j].name, "the margin of a joint prior"
+    for grouping in model.groupings:
+        for block in (block for block in grouping.blocks if block.basis):
+            moved = [k for k, row in zip(block.members, block.basis, strict=True) if np.count_nonzero(row) > 1]
+            for name in (*block.names, *(grouping.effects[k].sd_name for k in moved)):
+                yield name, "with the block's columns centred and made orthogonal"
 
 
 def _json(value: object) -> object:

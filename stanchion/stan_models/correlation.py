@@ -24,3 +24,11 @@ def cholesky_factor(partials: Array) -> Array:
     L += np.eye(size)
     L[..., 1:] *= left[..., :-1]
     return L
+
+
+def partial_correlations(L: Array) -> Array:
+    """Of one Cholesky factor, as `cholesky_factor` takes them."""
+    left = np.sqrt(np.cumsum(L[:, ::-1] ** 2, axis=1)[:, ::-1])
+    below = np.tri(len(L), k=-1, dtype=bool)
+    partials: Array = L[below] / left[below]
+    return partials

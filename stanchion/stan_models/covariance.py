@@ -1,14 +1,15 @@
 """The pilot's idea of a grouping's covariance: where each sd and correlation lies, and how sure that is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from stanchion.arrays import Array
 from stanchion.model.coordinates import constrain, log_slope, unconstrain
 from stanchion.model.distributions import log_kernels
 from stanchion.model.spec import Block, Grouping
-from stanchion.stan_models.correlation import cholesky_factor, lkj_shapes
+from stanchion.stan_models.correlation import cholesky_factor, lkj_shapes, partial_correlations
 from stanchion.stan_models.quadratic import inverse
 from stanchion.stan_models.warp import PROBABILITIES
 
@@ -41,6 +42,36 @@ class Covariance:
         precision: Array = np.linalg.inv(self.correlation) / np.outer(self.sd, self.sd)
         return precision
 
+    @property
+    def point(self) -> dict[str, float]:
+        """The free sds and the correlations, by name."""
+        correlation, pairs = self.correlation, ((b.names, b.pairs) for b in self.grouping.blocks)
+        sds = {self.grouping.effects[k].sd_name: float(self.sd[k]) for k in self.sd_quantiles}
+        return sds | {name: float(correlation[pair]) for both in pairs for name, pair in zip(*both, strict=True)}
+
+    @property
+    def log_prior_mass(self) -> float:
+        """The prior's density here, times the volume that the posterior covers."""
+        total = sum(np.log(np.sqrt(2 * np.pi) * (q[_HIGH] - q[_LOW]) / 2) for q in self._quantiles)
+        for k, prior in ((k, self.grouping.effects[k].prior) for k in self.sd_quantiles):
+            total += prior.log_density(self.sd[k]) + log_slope(unconstrain(self.sd[k], prior), prior)
+        for block, y in zip(self.grouping.blocks, self.partials, strict=True):
+            shapes = lkj_shapes(len(block.members), block.prior.arguments[0])
+            total -= np.sum(2 * shapes * np.log(np.cosh(y)) + special.betaln(shapes, 0.5))
+        return float(total)
+
+    def distance_to(self, other: "Covariance") -> float:
+        """The most by which an sd or correlation of the other differs, in this one's posterior sds on that side."""
+        sds = [unconstrain(other.sd[k], self.grouping.effects[k].prior) for k in self.sd_quantiles]
+        pairs = zip(np.concatenate([sds, *other.partials]), self._quantiles, strict=True)
+        return max(
+            ((x - q[_MEDIAN]) / (q[_HIGH if x > q[_MEDIAN] else _LOW] - q[_MEDIAN]) for x, q in pairs), default=0
+        )
+
+    @property
+    def _quantiles(self) -> list[Array]:
+        return [*self.sd_quantiles.values(), *(row for block in self.partial_quantiles for row in block)]
+
 
 def first_guess(grouping: Grouping, sd: Array) -> Covariance:
     for k, prior in enumerate(effect.prior for effect in grouping.effects):
@@ -50,6 +81,15 @@ def first_guess(grouping: Grouping, sd: Array) -> Covariance:
             sd[k] = prior.quantile(np.array(0.5))
     partials: list[Array] = [np.zeros(len(block.names)) for block in grouping.blocks]
     return Covariance(grouping, sd, partials, {}, [], np.zeros(len(sd)))
+
+
+def nearest(grouping: Grouping, matrix: Array) -> Covariance:
+    """With the sds of this covariance matrix, and those of its correlations that the grouping has."""
+    sd = np.sqrt(np.maximum(np.diag(matrix), 1e-300))
+    correlation = matrix / np.outer(sd, sd) * (1 - 1e-10)
+    np.fill_diagonal(correlation, 1)
+    roots = (np.linalg.cholesky(correlation[np.ix_(block.members, block.members)]) for block in grouping.blocks)
+    return replace(first_guess(grouping, sd), partials=[np.arctanh(partial_correlations(L)) for L in roots])
 
 
 def update(old: Covariance, u: Array, variance: Array, pace: float) -> tuple[Covariance, float]:

@@ -22,10 +22,12 @@ from stanchion.schemas.common import Notice
 from stanchion.schemas.sampling import Attempt, Diagnostics, Sampler
 from stanchion.stan_models.chains import Chains
 from stanchion.stan_models.collect import collect
+from stanchion.stan_models.conflict import strained_scales
 from stanchion.stan_models.engines.base import Engine, EngineError, Run, Sample
 from stanchion.stan_models.engines.compiled import CmdStan, is_installed
 from stanchion.stan_models.engines.interpreted import Stanli
 from stanchion.stan_models.health import judge
+from stanchion.stan_models.modes import main_mode
 from stanchion.stan_models.pilot import PilotFailed
 from stanchion.stan_models.prior_draws import prior_draws
 from stanchion.stan_models.schedule import first_run, next_run, only_lengthens
@@ -58,9 +60,7 @@ def fit_model(model: Model, design: Design, sampler: Sampler, machine: Machine) 
         return fitting.from_priors(model)
     try:
         try:
-            with fitting.stage("pilot"):
-                target = tuned_target(system)
-            chains = fitting.prepare(target)
+            chains = fitting.prepare(fitting.tune(system))
         except (PilotFailed, EngineError, SamplingError) as error:
             reason = (
                 f"the pilot fit failed: {error}" if isinstance(error, PilotFailed) else "the tuned one would not start"
@@ -79,6 +79,7 @@ class Fitting:
     def __init__(self, sampler: Sampler, machine: Machine) -> None:
         self.sampler, self.machine = sampler, machine
         self.notices: list[Notice] = []
+        self.problems: list[Notice] = []  # those that no further run would mend
         self.timing: dict[str, float] = defaultdict(float)
 
     @contextmanager
@@ -95,6 +96,11 @@ class Fitting:
             draws = prior_draws(model, run.chains, run.draws, run.seed)
         summary = convergence(draws.population, run.chains)
         return self._finish(draws, summary, [judge(draws, summary, run, "prior", None)])
+
+    def tune(self, system: System, *, normalised: bool = False) -> Target:
+        with self.stage("pilot"):
+            pilot, self.problems = main_mode(system)
+            return tuned_target(system, pilot, normalised=normalised)
 
     def prepare(self, target: Target) -> Chains:
         assert self.sampler.seed is not None
@@ -115,6 +121,7 @@ class Fitting:
                 summary = convergence(draws.population, run.chains)
                 attempts.append(judge(draws, summary, run, chains.method, chains.engine.name))
             if (again := next_run(self.sampler, run, attempts, size)) is None:
+                self.problems = strained_scales(draws) + self.problems
                 return self._finish(draws, summary, attempts), sample
             if only_lengthens(run, again, attempts[-1]):
                 draw = partial(chains.extend, sample, run, again.thin)
@@ -139,21 +146,23 @@ class Fitting:
 
     def _finish(self, draws: Draws, summary: Convergence, attempts: list[Attempt]) -> Fit:
         last = attempts[-1]
+        problems = self.problems + last.problems
         if len(attempts) > 1:
             message = (
                 f"The first run was unhealthy, so the model was sampled {len(attempts)} times; see the diagnostics."
             )
             self.notices.append(Notice(code="resampled", message=message))
         diagnostics = Diagnostics(
-            healthy=not last.problems,
-            problems=last.problems,
+            healthy=not problems,
+            problems=problems,
             divergences=last.divergences,
             max_rhat=last.max_rhat,
             min_ess_bulk=last.min_ess_bulk,
             min_ess_tail=last.min_ess_tail,
+            min_bfmi=last.min_bfmi,
             attempts=attempts,
         )
-        return Fit(draws, summary, diagnostics, (*last.problems, *self.notices), dict(self.timing))
+        return Fit(draws, summary, diagnostics, (*problems, *self.notices), dict(self.timing))
 
 
 def warm_up() -> None:

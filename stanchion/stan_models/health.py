@@ -16,6 +16,7 @@ from stanchion.wording import quote
 
 MAX_RHAT = 1.01
 MIN_ESS = 400
+MIN_BFMI = 0.3
 
 
 def judge(draws: Draws, summary: Convergence, run: Run, method: Method, engine: EngineName | None) -> Attempt:
@@ -52,6 +53,12 @@ def judge(draws: Draws, summary: Convergence, run: Run, method: Method, engine: 
             f"where it should be at least {MIN_ESS}. Try more `draws`"
             + (f", and a `max_treedepth` above {run.max_treedepth}, which {hits:,} draws reached." if hits else ".")
         )
+    bfmi = energy_bfmi(statistics["energy"], draws.chains) if "energy" in statistics else np.zeros(0)
+    if np.any(bfmi < MIN_BFMI):
+        problems["low_bfmi"] = (
+            f"A chain is slow to reach the posterior's tails: its E-BFMI is {np.nanmin(bfmi):.2f}, "
+            f"where it should be at least {MIN_BFMI}. Try a larger `thin`, narrower priors, or fewer group effects."
+        )
     return Attempt(
         method=method,
         engine=engine,
@@ -68,8 +75,17 @@ def judge(draws: Draws, summary: Convergence, run: Run, method: Method, engine: 
         min_ess_bulk=_extreme(np.min, summary.ess_bulk),
         min_ess_tail=_extreme(np.min, summary.ess_tail),
         max_rhat_effects=_extreme(np.max, effects),
+        min_bfmi=_extreme(np.min, bfmi),
         problems=[Notice(code=code, message=message) for code, message in problems.items() if engine],
     )
+
+
+@np.errstate(all="ignore")
+def energy_bfmi(energy: Array, chains: int) -> Array:
+    """Each chain's estimated Bayesian fraction of missing information (Betancourt 2016)."""
+    energy = energy.reshape(chains, -1)
+    bfmi: Array = np.square(np.diff(energy)).mean(axis=1) / energy.var(axis=1, ddof=1)
+    return bfmi
 
 
 def effects_limit(count: int, chains: int) -> float:

@@ -10,6 +10,7 @@ from stanchion.model.design import Design
 from stanchion.model.families.stan import StanValues
 from stanchion.model.likelihood import censored_range, truncation
 from stanchion.model.links import LINKS
+from stanchion.model.prior_scale import orthogonal_groups
 from stanchion.model.response import Censoring
 from stanchion.model.spec import Model
 from stanchion.stan_models.predictors import linear_predictor
@@ -23,7 +24,7 @@ def add_likelihood(
 ) -> None:
     """With `share`, what rows have in common is worked out once. `multiply` says that no row is so unlikely that a
     product of several would round to 0."""
-    _Likelihood(source, model, design, share, multiply).write()
+    _Likelihood(source, model, orthogonal_groups(model, design), share, multiply).write()
 
 
 def levels(source: Source, model: Model, g: int) -> str:

@@ -15,11 +15,12 @@ from stanchion.model.derivatives import row_log_likelihood
 from stanchion.model.links import IDENTITY
 from stanchion.stan_models.elimination import Elimination, label
 from stanchion.stan_models.parameters import TRANSFORMED, StanCovariance, add_covariance, add_population
-from stanchion.stan_models.pilot import Pilot, coefficients
+from stanchion.stan_models.pilot import Pilot
 from stanchion.stan_models.priors import add_priors
 from stanchion.stan_models.quadratic import ChainSolver, inner, level_information, root_of_inverse
-from stanchion.stan_models.source import Source, scope, stack, vector
+from stanchion.stan_models.source import Source, sampled_name, scope, stack, vector
 from stanchion.stan_models.spread import Directions, add_spread
+from stanchion.stan_models.starts import coefficients
 
 # Beyond this ratio of the variance between groups to that within them, e'e - s's would lose too many digits.
 MOST_CANCELLATION = 1e7
@@ -47,7 +48,11 @@ def add_marginal(source: Source, pilot: Pilot) -> None:
     add_population(source, system)
     P = system.X[0].shape[1]
     free = [k for k, b in enumerate(model.predictors[0].coefficients, 1) if not b.prior.is_constant]
-    change = f"b_mu[{source.data('free', free)}] - {source.data('b0', rows.b)}" if P else ""
+    change = (
+        f"{sampled_name(model, model.predictors[0])}[{source.data('free', free)}] - {source.data('b0', rows.b)}"
+        if P
+        else ""
+    )
     source.add(TRANSFORMED, f"vector[{P + 1}] shift = {f'append_row({change}, -1)' if P else vector(['-1'])};")
     source.add("model", "target += log_weight;")
     add_priors(source, model)

@@ -18,7 +18,7 @@ from stanchion.model.system import System
 from stanchion.stan_models.correlation import lkj_shapes
 from stanchion.stan_models.covariance import Covariance
 from stanchion.stan_models.priors import bounds, constant
-from stanchion.stan_models.source import Source, stan_name, vector
+from stanchion.stan_models.source import Source, sampled_name, vector
 from stanchion.stan_models.warp import fit_warp, stan_warp
 
 TRANSFORMED: Final = "transformed parameters"
@@ -34,11 +34,11 @@ class StanCovariance:
 
 
 def add_population(source: Source, system: System) -> None:
-    """Define `b_<dpar>` and the scalars from the vector `theta`."""
+    """Define each predictor's sampled coefficients, and the scalars, from the vector `theta`."""
     model = system.model
     elements = (f"theta[{p}]" for p in range(1, len(system.free) + 1))
     for predictor, span in zip(model.predictors, system.spans, strict=False):
-        name, priors = f"b_{stan_name(model, predictor.dpar)}", [b.prior for b in predictor.coefficients]
+        name, priors = sampled_name(model, predictor), [b.prior for b in predictor.coefficients]
         values = [
             constant(source, f"{name}_{k}", prior)
             if prior.is_constant

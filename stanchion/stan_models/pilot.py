@@ -3,22 +3,27 @@
 Its errors cost speed, never correctness. `theta` is the system's `b`, with any bounded coefficient unconstrained.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.model.coordinates import constrain, log_slope, slope, unconstrain
+from stanchion.model.coordinates import constrain, log_slope
 from stanchion.model.derivatives import clipped_root, expected_information, observed, row_log_likelihood
 from stanchion.model.distributions import log_kernels
 from stanchion.model.system import System
-from stanchion.stan_models.covariance import Covariance, first_guess, update
+from stanchion.stan_models.covariance import Covariance, nearest, update
 from stanchion.stan_models.nesting import Chain, find_chains
 from stanchion.stan_models.quadratic import Quadratic
+from stanchion.stan_models.starts import Start, coefficients, first_theta
 
+NEAR = 4  # posterior sds, within which two pilots are taken to be in one mode
 MAX_STEPS = 40
 OWN_SHARE = 0.25  # of a row's information that comes from its own score: only that can tell of a wall nearby
 SUFFICIENT = 0.35  # of the rise that its slope promises: a step that gains less has overshot, as on a curved ridge
+STRAIGHT = 0.6  # of that rise: a step that gains more has fallen short, as it does in a tail
 
 
 class PilotFailed(Exception):
@@ -33,13 +38,71 @@ class Pilot:
     u: list[Array]
     covariances: list[Covariance]
     quadratic: Quadratic
-    least_likely: float  # the least log-likelihood of a row
+
+    @cached_property
+    def eta(self) -> Array:
+        return self.system.offset + self.system.times(coefficients(self.system, self.theta)[0], self.u)
+
+    @cached_property
+    def errors(self) -> Array:
+        """A root of theta's covariance, allowing for the doubt about the effects."""
+        identity = np.eye(len(self.theta))
+        widening = sum(
+            (np.linalg.inv(identity - sweep.overlap) - identity for sweep in self.quadratic.sweeps), identity
+        )
+        variances, axes = np.linalg.eigh(widening)
+        root: Array = self.quadratic.B @ axes * np.sqrt(np.abs(variances))
+        return root
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        """With the effects integrated out by Laplace's method."""
+        total = float(row_log_likelihood(self.system, self.eta).sum())
+        for u, Q in zip(self.u, self.quadratic.precisions, strict=True):
+            total += (len(u) * np.linalg.slogdet(Q)[1] - np.vdot(u @ Q, u)) / 2
+        variances = (variance for sweep in self.quadratic.sweeps for variance in sweep.solver.variance.values())
+        return total + sum(float(np.linalg.slogdet(variance)[1].sum()) for variance in variances) / 2
+
+    @cached_property
+    def log_mass(self) -> float:
+        """Of the posterior about this mode, by Laplace's method, and so only roughly."""
+        priors = _log_priors(self.system, self.theta[None]).sum() - sum(np.log(p.prior.mass) for p in self.system.free)
+        volume = len(self.theta) * np.log(2 * np.pi) / 2 + np.linalg.slogdet(self.errors)[1]
+        total = (
+            self.log_likelihood + priors + volume + sum(covariance.log_prior_mass for covariance in self.covariances)
+        )
+        return float(np.nan_to_num(total, nan=-np.inf))
+
+    @property
+    def point(self) -> dict[str, float]:
+        """Each free parameter's value on the priors' scale."""
+        system, values = self.system, self.system.values(self.eta)
+        point = dict(zip((part.name for part in system.free), coefficients(system, self.theta)[0], strict=True))
+        point |= {scalar.name: values[scalar.dpar].item() for scalar in system.scalars}
+        return point | {name: value for covariance in self.covariances for name, value in covariance.point.items()}
+
+    def as_start(self) -> Start:
+        """Under the model's own priors."""
+        pairs = zip(self.covariances, self.system.model.groupings, strict=True)
+        return Start(self.theta, self.u, [replace(covariance, grouping=grouping) for covariance, grouping in pairs])
+
+    def is_near(self, other: "Pilot") -> bool:
+        """By the other's posterior sds."""
+        near = np.abs(self.theta - other.theta) < NEAR * np.linalg.norm(other.errors, axis=1)
+        pairs = zip(self.covariances, other.covariances, strict=True)
+        return bool(near.all()) and all(theirs.distance_to(own) < NEAR for own, theirs in pairs)
 
 
-def run_pilot(system: System) -> Pilot:
+def run_pilot(
+    system: System, start: Start, *, known: Sequence[Pilot] = (), flat: Sequence[int] = (), tolerance: float = 0.5
+) -> Pilot:
+    """It stops when its steps are under `tolerance` posterior sds, or when it comes near a pilot that is `known`.
+
+    The entries `flat` of theta lose their priors, if they are coefficients without bounds.
+    """
     try:
         with np.errstate(all="ignore"):
-            pilot = _Scoring(system).run()
+            pilot = _Scoring(system, start, flat).run(known, tolerance)
     except np.linalg.LinAlgError as error:
         raise PilotFailed(str(error)) from error
     if not all(np.isfinite(a).all() for a in (pilot.theta, pilot.quadratic.B, *pilot.u, *pilot.quadratic.precisions)):
@@ -47,68 +110,69 @@ def run_pilot(system: System) -> Pilot:
     return pilot
 
 
-def first_theta(system: System) -> tuple[Array, Array]:
-    """A theta at which the rows should have a positive density, and a wide spread for each element."""
-    theta = system.start()
-    spreads = zip(system.X, system.typical[1], strict=True)
-    spread = np.concatenate([wide / np.sqrt(np.mean(X**2, axis=0) + 1e-300) for X, wide in spreads])
-    for p in _bounded(system):
-        prior = system.free[p].prior
-        lower, upper = prior.bounds
-        margin = min(spread[p] / 100, (upper - lower) / 4)
-        theta[p], spread[p] = unconstrain(np.clip(theta[p], lower + margin, upper - margin), prior), 1
-    return theta, spread
+def _log_priors(system: System, theta: Array) -> Array:
+    """The log density of each entry of some points, (points, entries), given the first point's other entries."""
+    priors, value, log_jacobian = [part.prior for part in system.free], theta.copy(), np.zeros_like(theta)
+    for p in (p for p, prior in enumerate(priors) if prior.is_bounded):
+        value[:, p], log_jacobian[:, p] = constrain(theta[:, p], priors[p]), log_slope(theta[:, p], priors[p])
+    for p in _gaps(system):
+        value[:, p], log_jacobian[:, p] = value[0, p - 1] + np.exp(theta[:, p]), theta[:, p]
+    return log_kernels(priors, value) + log_jacobian
 
 
-def first_covariances(system: System) -> list[Covariance]:
-    parts = zip(system.model.groupings, system.groups, system.effect_dpars, strict=True)
-    return [
-        first_guess(grouping, system.typical[1][dpars] / np.sqrt(np.mean(group.Z**2, axis=0) + 1e-300) / 5)
-        for grouping, group, dpars in parts
-    ]
+def _gaps(system: System) -> list[int]:
+    """The entries of theta that are the log of a threshold's distance from the one before."""
+    first = len(system.free) - len(system.scalars)
+    return [p for p, scalar in enumerate(system.scalars, first) if scalar.dpar in system.threshold_below]
 
 
-def coefficients(system: System, theta: Array) -> tuple[Array, Array]:
-    """The system's b, and its slope in theta."""
-    b, slopes = theta.copy(), np.ones(len(theta))
-    for p in _bounded(system):
-        b[p], slopes[p] = constrain(theta[p], system.free[p].prior), slope(theta[p], system.free[p].prior)
-    return b, slopes
-
-
-def _bounded(system: System) -> list[int]:
-    return [p for p in range(len(system.free) - len(system.scalars)) if system.free[p].prior.is_bounded]
+def _line_search(gain: Callable[[float], float], rise: float, longest: float) -> float:
+    """How many Newton steps to take, where the slope promises `rise` for each; 0 if no length gains anything."""
+    length = min(longest, 1)
+    for _ in range(30):
+        if (gained := gain(length)) >= SUFFICIENT * length * rise - 1e-3:
+            break
+        length /= 2
+    else:
+        return 0
+    if length == 1 and gained > STRAIGHT * rise > 1e-6:
+        while 2 * length <= longest and (further := gain(2 * length)) > gained:
+            length, gained = 2 * length, further
+    return length
 
 
 class _Scoring:
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: System, start: Start, flat: Sequence[int]) -> None:
         self.system, self.chains = system, find_chains(system)
-        self.theta, self.spread = first_theta(system)
-        self.u: list[Array] = [np.zeros(shape) for shape in system.shapes]
+        self.theta, self.u, self.covariances = start.theta, start.u, list(start.covariances)
         self.mode = self.u  # of the quadratic stand-in, which a step that is cut short does not reach
-        self.covariances = first_covariances(system)
+        self.spread = first_theta(system)[1]
         self.posterior_sd = self.spread / 100
         self.blur: Array = np.zeros((1, *system.offset.shape))  # shifts of eta, over which the likelihood is averaged
-        self.transformed = [p for p, part in enumerate(system.free) if part.prior.is_bounded]
-        first_scalar = len(system.free) - len(system.scalars)
-        self.gaps = [first_scalar + n for n, s in enumerate(system.scalars) if s.dpar in system.threshold_below]
+        self.logarithms = [p for p, part in enumerate(system.free) if part.prior.is_bounded] + _gaps(system)
+        self.flat = [p for p in flat if p not in self.logarithms and p < len(system.free) - len(system.scalars)]
+        self.moment_steps = start.moment_steps
 
-    def run(self) -> Pilot:
+    def run(self, known: Sequence[Pilot], tolerance: float) -> Pilot:
         if not np.isfinite(row_log_likelihood(self.system, self._eta(self.theta, self.u))).all():
             raise PilotFailed("it found no starting point")
         pace, before = 1.0, np.inf
         for _ in range(MAX_STEPS):
-            quadratic, change = self._step(replicates=self._replicates(100_000))
+            quadratic, change = self._step(replicates=self._replicates(10_000 if known else 100_000))
             if change < np.inf or not self.blur.any():
                 distance = self._update_covariances(quadratic, pace)
-                if max(change, distance) < 0.5:
+                # Without its priors it may only be passing by, unless its steps have become short.
+                if (change < 1 or not self.flat) and any(self._pilot(quadratic).is_near(other) for other in known):
+                    return self._pilot(quadratic)
+                if change < tolerance and distance < 0.5:
                     break
                 if distance > before:  # factors that trade off against each other can overshoot in turn
                     pace = max(pace / 2, 0.25)
                 before = distance
-        quadratic, _ = self._step(replicates=self._replicates(4_000_000))
-        least = float(row_log_likelihood(self.system, self._eta(self.theta, self.u)).min())
-        return Pilot(self.system, self.chains, self.theta, self.u, self.covariances, quadratic, least)
+        return self._pilot(self._step(replicates=self._replicates(4_000_000))[0])
+
+    def _pilot(self, quadratic: Quadratic) -> Pilot:
+        return Pilot(self.system, self.chains, self.theta, self.u, list(self.covariances), quadratic)
 
     def _replicates(self, densities: int) -> int:
         """How many responses to simulate for each row, if the expected information may take about so many densities."""
@@ -139,17 +203,18 @@ class _Scoring:
             return sum(float(np.vdot(part @ Q, part)) for part, Q in zip(u, precisions, strict=True)) / 2
 
         before = log_likelihood.sum() - penalty(self.u)
-        length = 2 / float(np.abs(d_theta[self.transformed + self.gaps]).max(initial=2))
-        for _ in range(30):
-            move = length * d_theta
-            u: list[Array] = [part + length * d for part, d in zip(self.u, d_u, strict=True)]
-            gain = move @ (prior_score - prior_precision * move / 2)
-            gain += self._blurred(self._eta(self.theta + move, u)).sum() - penalty(u) - before
-            if gain >= SUFFICIENT * length * rise - 1e-3:
-                self.theta, self.u = self.theta + move, u
-                break
-            length /= 2
-        size = float(np.abs(d_theta / self.posterior_sd).max(initial=0))
+
+        def moved(length: float) -> tuple[Array, list[Array]]:
+            return self.theta + length * d_theta, [part + length * d for part, d in zip(self.u, d_u, strict=True)]
+
+        def gain(length: float) -> float:
+            (theta, u), move = moved(length), length * d_theta
+            prior = move @ (prior_score - prior_precision * move / 2)
+            return float(prior + self._blurred(self._eta(theta, u)).sum() - penalty(u) - before)
+
+        length = _line_search(gain, rise, longest=2 / float(np.abs(d_theta[self.logarithms]).max(initial=2e-3)))
+        self.theta, self.u = moved(length) if length else (self.theta, self.u)
+        size = float(np.abs(d_theta / self.posterior_sd).max(initial=0)) * max(length, 1)
         return quadratic, size if length >= 0.5 or size * length < 0.25 else np.inf
 
     def _information(self, eta: Array, score: Array, replicates: int) -> Array:
@@ -174,15 +239,11 @@ class _Scoring:
     def _prior_derivatives(self) -> tuple[Array, Array]:
         """By differences over about a posterior sd, which smooths a kink. In a heavy tail the curvature has the wrong
         sign, and its size is the weight that iteratively reweighted least squares would use."""
-        priors, h = [part.prior for part in self.system.free], np.minimum(self.posterior_sd, self.spread) / 2
-        x = self.theta + h * np.array([[-1], [0], [1]])
-        value, log_jacobian = x.copy(), np.zeros_like(x)
-        for p in self.transformed:
-            value[:, p], log_jacobian[:, p] = constrain(x[:, p], priors[p]), log_slope(x[:, p], priors[p])
-        for p in self.gaps:
-            value[:, p], log_jacobian[:, p] = value[1, p - 1] + np.exp(x[:, p]), x[:, p]
-        below, middle, above = log_kernels(priors, value) + log_jacobian
-        return (above - below) / (2 * h), np.abs(2 * middle - above - below) / h**2 + 1e-6 / self.spread**2
+        h = np.minimum(self.posterior_sd, self.spread) / 2
+        middle, below, above = _log_priors(self.system, self.theta + h * np.array([[0], [-1], [1]]))
+        score, precision = (above - below) / (2 * h), np.abs(2 * middle - above - below) / h**2 + 1e-6 / self.spread**2
+        score[self.flat], precision[self.flat] = 0, 1e-12 / self.spread[self.flat] ** 2
+        return score, precision
 
     def _update_covariances(self, quadratic: Quadratic, pace: float) -> float:
         """Returns the largest distance that an sd or correlation had to go, in its posterior sds."""
@@ -193,11 +254,16 @@ class _Scoring:
             through_theta = np.linalg.inv(np.eye(len(self.theta)) - sweep.overlap)
             for g, solved in sweep.solved.items():
                 marginal = blocks[g, g] + solved @ through_theta @ solved.mT
-                self.covariances[g], distance = update(self.covariances[g], self.mode[g], marginal, pace)
+                if self.moment_steps:
+                    moments = self.mode[g].T @ self.mode[g] / len(marginal) + marginal.mean(axis=0)
+                    self.covariances[g], distance = nearest(self.covariances[g].grouping, moments), np.inf
+                else:
+                    self.covariances[g], distance = update(self.covariances[g], self.mode[g], marginal, pace)
                 distances.append(distance)
             for (g, a), block in blocks.items():
                 part = system.ZVZ(g, a, block)
                 variance += part if g == a else part + part.swapaxes(0, 1)
+        self.moment_steps = max(self.moment_steps - 1, 0)
         if varying := sorted({d for dpars in system.effect_dpars for d in dpars}):
             axes = np.sqrt(len(varying)) * clipped_root(variance).swapaxes(0, 1)[varying]
             self.blur = np.concatenate([axes, -axes])

@@ -10,15 +10,15 @@ from stanchion.model.distributions import Prior
 from stanchion.model.spec import Grouping, Model
 from stanchion.model.system import System
 from stanchion.stan_models.likelihood import add_likelihood, levels
-from stanchion.stan_models.pilot import coefficients, first_covariances, first_theta
 from stanchion.stan_models.priors import add_priors, bounds, constant
-from stanchion.stan_models.source import Point, Program, Source, stan_name, vector
+from stanchion.stan_models.source import Point, Program, Source, sampled_name, vector
+from stanchion.stan_models.starts import coefficients, first_covariances, first_theta
 
 
 def plain_program(model: Model, design: Design, *, normalised: bool = False) -> Program:
     source = Source(normalised=normalised)
     for predictor in model.predictors:
-        _declare_vector(source, f"b_{stan_name(model, predictor.dpar)}", [b.prior for b in predictor.coefficients])
+        _declare_vector(source, sampled_name(model, predictor), [b.prior for b in predictor.coefficients])
     below = None
     for scalar in model.scalars:
         threshold = model.family.parameter(scalar.dpar).threshold
@@ -45,9 +45,7 @@ def plain_start(system: System, rng: np.random.Generator, scatter: float) -> Poi
     values = system.values(system.times(b, [np.zeros(shape) for shape in system.shapes]))
     point = {scalar.dpar: values[scalar.dpar].squeeze() for scalar in system.scalars}
     for predictor, span in zip(model.predictors, system.spans, strict=False):
-        point |= _free_values(
-            f"b_{stan_name(model, predictor.dpar)}", [c.prior for c in predictor.coefficients], b[span]
-        )
+        point |= _free_values(sampled_name(model, predictor), [c.prior for c in predictor.coefficients], b[span])
     for g, (grouping, covariance) in enumerate(zip(model.groupings, first_covariances(system), strict=True), 1):
         priors = [effect.prior for effect in grouping.effects]
         point |= _free_values(f"sd_{g}", priors, covariance.sd[[not prior.is_constant for prior in priors]])

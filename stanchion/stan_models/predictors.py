@@ -7,7 +7,8 @@ import numpy as np
 
 from stanchion.arrays import Array, Indices
 from stanchion.model.design import Design, GroupDesign
-from stanchion.model.spec import Model, Predictor
+from stanchion.model.prior_scale import from_standard
+from stanchion.model.spec import Grouping, Model, Predictor
 from stanchion.model.system import centred
 from stanchion.stan_models.source import Source, stan_name, vector
 
@@ -47,6 +48,11 @@ def equal_rows(columns: Sequence[Array]) -> tuple[Indices, Indices]:
 def linear_predictor(source: Source, model: Model, predictor: Predictor, design: Design, *, share: bool) -> Linear:
     """With `share`, parts that many rows have in common are worked out once for them all."""
     name, rest = stan_name(model, predictor.dpar), []
+    if predictor.joint:
+        centre, root = from_standard(predictor)
+        b = f"{source.data(f'prior_root_{name}', root, note='a root of the prior covariance')} * z_{name}"
+        b = f"{source.data(f'prior_mean_{name}', centre)} + {b}" if centre.any() else b
+        source.add("transformed parameters", f"vector[{len(root)}] b_{name} = {b};")
     columns = {POPULATION: design.X[predictor.dpar]} if predictor.coefficients else {}
     for g, grouping in enumerate(model.groupings, 1):
         group = design.groups[grouping.name]
@@ -99,7 +105,8 @@ def _sum(
         level = source.data(f"level_{g}{tag}", group.index + 1, rows) + "{0}"
         for k, z in ((k + 1, group.Z[:, k]) for k in effects):
             if (z != 1).any():
-                rest.append(f"r_{g}_{k}[{level}] .* {source.data(f'Z_{g}_{k}{tag}', z, rows)}{{0}}")
+                note = "less what the other columns of its block explain" if _is_orthogonal(grouping, k - 1) else ""
+                rest.append(f"r_{g}_{k}[{level}] .* {source.data(f'Z_{g}_{k}{tag}', z, rows, note=note)}{{0}}")
                 continue
             by_level = np.zeros((len(grouping.levels), len(left)))
             by_level[group.index] = X[:, left]
@@ -118,6 +125,10 @@ def _sum(
     note = "" if predictor.means is None else "centred, so an intercept is that at the columns' means"
     b = f"b_{name}" + (f"[{source.data(f'columns_{name}{tag}', left + 1)}]" if len(left) < X.shape[1] else "")
     return Linear(source.data(f"X{tag or '_' + name}", X[:, left], rows, len(left), note=note), b, rest)
+
+
+def _is_orthogonal(grouping: Grouping, effect: int) -> bool:
+    return any(block.basis and effect in block.members for block in grouping.blocks)
 
 
 def _by_level(source: Source, name: str, g: int, effects: list[int], group: GroupDesign) -> str:

@@ -7,16 +7,17 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.model.distributions import Prior
 from stanchion.model.draws import Draws
+from stanchion.model.prior_scale import standard_priors
 from stanchion.model.spec import Model
 from stanchion.stan_models.collect import assemble
 from stanchion.stan_models.correlation import cholesky_factor, lkj_shapes
-from stanchion.stan_models.source import stan_name
+from stanchion.stan_models.source import sampled_name
 
 
 def prior_draws(model: Model, chains: int, draws: int, seed: int) -> Draws:
     rng, count = np.random.default_rng(seed), chains * draws
     variables = {
-        f"b_{stan_name(model, predictor.dpar)}": _independent(rng, [b.prior for b in predictor.coefficients], count)
+        sampled_name(model, predictor): _independent(rng, standard_priors(predictor), count)
         for predictor in model.predictors
     }
     variables |= {scalar.dpar: _independent(rng, [scalar.prior], count)[0] for scalar in model.scalars}

@@ -1,4 +1,4 @@
-"""Priors in Stan. Every program has `b_<dpar>`, the family's scalars by name, and `sd_<grouping's number>`."""
+"""Priors in Stan. Every program has `b_<dpar>` or `z_<dpar>`, the family's scalars by name, and `sd_<grouping>`."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -7,15 +7,16 @@ from math import lgamma
 import numpy as np
 
 from stanchion.model.distributions import Prior
+from stanchion.model.prior_scale import standard_priors
 from stanchion.model.spec import Model
-from stanchion.stan_models.source import Source, stan_name
+from stanchion.stan_models.source import Source, sampled_name
 
 
 def add_priors(source: Source, model: Model) -> None:
     """Of all but the correlations and group effects, whose form differs from program to program."""
     source.add("model", "// priors")
     for predictor in model.predictors:
-        _vector_prior(source, f"b_{stan_name(model, predictor.dpar)}", [b.prior for b in predictor.coefficients])
+        _vector_prior(source, sampled_name(model, predictor), standard_priors(predictor))
     for scalar in model.scalars:
         _prior(source, scalar.dpar, scalar.dpar, [scalar.prior])
     for g, grouping in enumerate(model.groupings, 1):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stanchion.arrays import Array
-from stanchion.model.spec import Model
+from stanchion.model.spec import Model, Predictor
 
 type Point = dict[str, Array]  # a value for each of a program's parameters
 type BlockName = Literal["functions", "data", "parameters", "transformed parameters", "model", "generated quantities"]
@@ -121,6 +121,11 @@ def stack(vectors: list[str]) -> str:
     """One long vector, joined by halves so that little is copied twice."""
     half = len(vectors) // 2
     return f"append_row({stack(vectors[:half])}, {stack(vectors[half:])})" if half else vectors[0]
+
+
+def sampled_name(model: Model, predictor: Predictor) -> str:
+    """The vector on which a predictor's priors are independent: its coefficients, or the z that they are made from."""
+    return f"{'z' if predictor.joint else 'b'}_{stan_name(model, predictor.dpar)}"
 
 
 def stan_name(model: Model, dpar: str) -> str:

@@ -9,9 +9,9 @@ import numpy as np
 from stanchion.model.system import System
 from stanchion.schemas.sampling import Method
 from stanchion.stan_models.marginal import add_marginal, can_marginalise
-from stanchion.stan_models.pilot import PilotFailed, run_pilot
+from stanchion.stan_models.pilot import Pilot, PilotFailed
 from stanchion.stan_models.plain import plain_program, plain_start
-from stanchion.stan_models.shorten import lost_constant, shorten
+from stanchion.stan_models.shorten import lost_constant
 from stanchion.stan_models.source import Point, Program, Source
 from stanchion.stan_models.whitened import add_whitened
 
@@ -25,14 +25,12 @@ class Target:
     start: Callable[[np.random.Generator, float], Point]  # a random point, scattered by up to a factor of 1
 
 
-def tuned_target(system: System, *, normalised: bool = False, marginal: bool = True, merge: bool = True) -> Target:
-    """Raises `PilotFailed`. `marginal` and `merge` allow the two ways in which the data can be shortened."""
-    short = shorten(system) if merge else system
-    pilot = run_pilot(short)
+def tuned_target(system: System, pilot: Pilot, *, normalised: bool = False, marginal: bool = True) -> Target:
+    """Raises `PilotFailed`. The pilot may be of the system's merged rows."""
     if any(sum(system.shapes[g][1] for g in chain.members) > MOST_EFFECTS for chain in pilot.chains):
         raise PilotFailed(f"a grouping factor has more than {MOST_EFFECTS} effects")
     source = Source(normalised=normalised)
-    source.constant = lost_constant(system, short) if normalised else 0.0
+    source.constant = lost_constant(system, pilot.system) if normalised else 0.0
     marginal = marginal and can_marginalise(pilot)
     with np.errstate(all="ignore"):
         (add_marginal if marginal else add_whitened)(source, pilot)

@@ -13,6 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from stanchion.arrays import Array
+from stanchion.model.derivatives import row_log_likelihood
 from stanchion.stan_models.elimination import Column, Elimination, label
 from stanchion.stan_models.likelihood import add_likelihood
 from stanchion.stan_models.parameters import TRANSFORMED, StanCovariance, add_covariance, add_population
@@ -43,7 +44,8 @@ def add_whitened(source: Source, pilot: Pilot) -> None:
     add_population(source, system)
     source.add("model", "target += log_weight;")
     add_priors(source, system.model)
-    add_likelihood(source, system.model, system.design, share=True, multiply=pilot.least_likely > LEAST_LIKELY)
+    multiply = bool(row_log_likelihood(system, pilot.eta).min() > LEAST_LIKELY)
+    add_likelihood(source, system.model, system.design, share=True, multiply=multiply)
 
 
 def _add_chain(source: Source, n: int, pilot: Pilot, sweep: Sweep, covariances: list[StanCovariance]) -> None:

@@ -8,7 +8,7 @@ from pydantic_core import from_json
 from stanchion.model.spec import Model
 from stanchion.storage.formats import check_format
 
-FORMAT = 1
+FORMAT = 2  # Format 1 lacks `Predictor.joint` and `Block.basis`, whose defaults say what its priors meant.
 
 
 @with_config(ser_json_inf_nan="strings")

@@ -3,14 +3,15 @@ import pytest
 from scipy import stats
 
 from stanchion.classical.laplace import Laplace
-from stanchion.classical.parameters import Parameters
+from stanchion.classical.parameters import Parameters, without_bounds
 from stanchion.model.system import System
 from tests.classical.simulated import build, grouped
 
 
 def test_it_is_the_exact_likelihood_of_a_crossed_linear_model():
     data = grouped(1)
-    parameters = Parameters(System(*build("y ~ x + (x | g) + (1 | h)", data)))
+    model, design = build("y ~ x + (x | g) + (1 | h)", data)
+    parameters = Parameters(System(without_bounds(model, design), design))
     x = np.array([1.5, 0.8, -0.2, 0.9, -0.4, 0.6, 1.1])
     b0, b1, sd0, sd1, sd_h, cor, sigma = parameters.values(x)
 

@@ -7,6 +7,10 @@ import numpy as np
 from stanchion.model.build import build_model
 from stanchion.model.system import System
 from stanchion.schemas.model import ModelRequest
+from stanchion.stan_models.pilot import run_pilot
+from stanchion.stan_models.shorten import shorten
+from stanchion.stan_models.starts import pooled_start
+from stanchion.stan_models.target import tuned_target
 from stanchion.tables.read import from_columns
 
 
@@ -30,6 +34,10 @@ REQUESTS = {
             prior("constant(0.7)", "sd", group="school", coef="x"),
             prior("gamma(2, 1)", "sd", group="school", coef="Intercept", lb=0.05, ub=20),
         ],
+    },
+    "partly_given": {
+        "formula": "y ~ 0 + f * x + w + (x + w | school)",
+        "priors": [prior("normal(0, 2)", "b", coef="x", lb=0), prior("exponential(1)", "sd", group="school", coef="w")],
     },
     "crossed": {"formula": "count ~ x + (x | school) + (1 | item)", "family": "poisson"},
     "nested_counts": {"formula": "count ~ x + (1 | region/school) + (1 | item)", "family": "negbinomial"},
@@ -84,3 +92,11 @@ def build(request, data=None):
 @cache
 def example(name):
     return build(REQUESTS[name])
+
+
+def pilot_of(system):
+    return run_pilot(system, pooled_start(system))
+
+
+def tuned(system, *, merge=True, **options):
+    return tuned_target(system, pilot_of(shorten(system) if merge else system), **options)

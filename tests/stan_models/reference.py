@@ -31,15 +31,26 @@ def log_lkj(correlation, eta):
 
 def log_prior(draws):
     """Of the first draw's parameters, but for the group effects."""
-    model, named = draws.model, centred_parameters(draws)
+    model, named = draws.model, {name: values[0] for name, values in centred_parameters(draws).items()}
     simple = {name: p for name, p in model.priors.items() if p.distribution not in ("constant", "lkj")}
-    total = sum(p.log_density(named[name][0]) for name, p in simple.items())
-    total += special.gammaln(sum(parameter.threshold for parameter in model.family.parameters) + 1)
+    total = special.gammaln(sum(parameter.threshold for parameter in model.family.parameters) + 1)
+    for predictor in (predictor for predictor in model.predictors if predictor.joint):
+        names = [predictor.coefficients[j].name for j in predictor.joint.members]
+        mean, sd = np.array([simple.pop(name).arguments for name in names]).T
+        root = sd[:, None] * np.array([[0] * n + list(row) for n, row in enumerate(predictor.joint.root)])
+        total += stats.multivariate_normal(mean, root @ root.T).logpdf([named[name] for name in names])
     for grouping in model.groupings:
-        covariance = draws.covariance(grouping)[:, :, 0]
-        correlation = covariance / np.sqrt(np.outer(np.diag(covariance), np.diag(covariance)))
-        total += sum(log_lkj(correlation[np.ix_(b.members, b.members)], *b.prior.arguments) for b in grouping.blocks)
-    return total
+        for block in grouping.blocks:
+            covariance = draws.covariance(grouping)[:, :, 0][np.ix_(block.members, block.members)]
+            reported, inverse = np.sqrt(np.diag(covariance)), np.linalg.inv(block.basis or np.eye(len(covariance)))
+            covariance = inverse @ covariance @ inverse.T
+            sd = np.sqrt(np.diag(covariance))
+            named |= {grouping.effects[k].sd_name: value for k, value in zip(block.members, sd, strict=True)}
+            # A covariance's Jacobian in its K sds and its correlations is 2^K prod(sd)^K, and the basis's is 1.
+            total += (
+                log_lkj(covariance / np.outer(sd, sd), *block.prior.arguments) + len(sd) * np.log(reported / sd).sum()
+            )
+    return total + sum(p.log_density(named[name]) for name, p in simple.items())
 
 
 def log_joint(draws, design):

@@ -14,8 +14,7 @@ from stanchion.stan_models.engines import compiled
 from stanchion.stan_models.engines.interpreted import Stanli
 from stanchion.stan_models.fit import Machine, fit_model
 from stanchion.stan_models.plain import plain_program
-from stanchion.stan_models.target import tuned_target
-from tests.stan_models.examples import REQUESTS, build, example
+from tests.stan_models.examples import REQUESTS, build, example, tuned
 
 needs_cmdstan = pytest.mark.skipif(not compiled.is_installed(), reason="CmdStan is not installed")
 RICH = {
@@ -29,7 +28,7 @@ RICH = {
 @pytest.mark.parametrize("request_", [RICH, REQUESTS["nested"]], ids=["whitened", "marginal"])
 def test_engines_agree_in_density_gradient_and_posterior(request_, tmp_path):
     system = build(request_)
-    target = tuned_target(system)
+    target = tuned(system)
     engines = Stanli(target.program), compiled.CmdStan(target.program, tmp_path)
     rng = np.random.default_rng(0)
     for point in (target.start(rng, 1) for _ in range(5)):
@@ -51,7 +50,7 @@ def test_engines_agree_in_density_gradient_and_posterior(request_, tmp_path):
 @pytest.mark.parametrize("name", REQUESTS)
 def test_cmdstans_compiler_accepts_every_program(name, tmp_path):
     system = example(name)
-    for program in (plain_program(system.model, system.design), tuned_target(system).program):
+    for program in (plain_program(system.model, system.design), tuned(system).program):
         (tmp_path / "model.stan").write_text(program.code)
         stanc = Path(cmdstanpy.cmdstan_path()) / "bin" / "stanc"
         result = subprocess.run([stanc, tmp_path / "model.stan"], capture_output=True, text=True, check=False)

@@ -10,12 +10,11 @@ from stanchion.model.system import System
 from stanchion.stan_models.engines.interpreted import Stanli
 from stanchion.stan_models.plain import plain_program, plain_start
 from stanchion.stan_models.shorten import shorten
-from stanchion.stan_models.target import tuned_target
 from stanchion.tables.read import from_columns
-from tests.stan_models.examples import REQUESTS, build, example, table
+from tests.stan_models.examples import REQUESTS, build, example, table, tuned
 from tests.stan_models.reference import Probe, dense_effects, log_joint, log_prior
 
-NORMAL = ["regression", "correlated", "uncorrelated", "nested", "lognormal", "bounded"]
+NORMAL = ["regression", "correlated", "uncorrelated", "nested", "lognormal", "bounded", "partly_given"]
 MERGED = [name for name in REQUESTS if name.startswith("merged")]
 ROUNDING = 1e-5  # of a numerical Jacobian
 
@@ -37,7 +36,7 @@ def test_plain_program_is_the_model(name):
 @pytest.mark.parametrize(("name", "merge"), [(name, False) for name in REQUESTS] + [(name, True) for name in MERGED])
 def test_whitened_program_is_the_model(name, merge):
     system = example(name)
-    probe = Probe(tuned_target(system, normalised=True, marginal=False, merge=merge).program, system.model)
+    probe = Probe(tuned(system, normalised=True, marginal=False, merge=merge).program, system.model)
     for x in points(probe, 0.1 if name == "shifted" else 0.7):
         draws, log_density = probe.log_density(x)
         assert log_density == pytest.approx(log_joint(draws, system.design), abs=ROUNDING)
@@ -49,7 +48,7 @@ def test_equal_rows_are_merged(name):
 
 
 def test_columns_that_are_the_same_throughout_a_level_are_worked_out_by_level():
-    data = tuned_target(example("between_levels")).program.data
+    data = tuned(example("between_levels")).program.data
     assert data["X_mu"].shape == (90, 1)
     assert sorted(value.shape for name, value in data.items() if name.startswith("X_mu_at")) == [(4, 1), (6, 3)]
 
@@ -60,7 +59,7 @@ def test_a_row_too_unlikely_for_a_float_still_counts(family, response):
     columns["w"][np.argmin(columns[response])] = 2000
     request = {"formula": f"{response} ~ x + offset(w) + (1 | school)", "family": family}
     system = build(request, from_columns(columns))
-    probe = Probe(tuned_target(system, normalised=True).program, system.model)
+    probe = Probe(tuned(system, normalised=True).program, system.model)
     draws, log_density = probe.log_density(points(probe)[0])
     assert log_density < -1900
     assert log_density == pytest.approx(log_joint(draws, system.design), abs=ROUNDING)
@@ -71,7 +70,7 @@ def test_a_row_too_unlikely_for_a_float_still_counts(family, response):
 def test_products_of_rows_leave_none_out(name, rows):
     whole = example(name)
     system = System(whole.model, whole.design.take(slice(rows)))
-    probe = Probe(tuned_target(system, normalised=True).program, system.model)
+    probe = Probe(tuned(system, normalised=True).program, system.model)
     draws, log_density = probe.log_density(points(probe)[0])
     assert log_density == pytest.approx(log_joint(draws, system.design), abs=ROUNDING)
 
@@ -81,7 +80,7 @@ def test_long_levels_may_come_in_order_or_have_no_rows():
     index = whole.design.groups["region"].index
     rows = np.flatnonzero(index != 1).repeat(2)
     system = System(whole.model, whole.design.take(rows[np.argsort(index[rows])]))
-    program = tuned_target(system, normalised=True, merge=False).program
+    program = tuned(system, normalised=True, merge=False).program
     assert program.data["levels_mu_of_1"].tolist() == [1, 3]
     probe = Probe(program, system.model)
     draws, log_density = probe.log_density(points(probe)[0])
@@ -91,7 +90,7 @@ def test_long_levels_may_come_in_order_or_have_no_rows():
 def test_levels_without_rows_keep_their_prior():
     whole = example("nested")
     system = System(whole.model, whole.design.take(whole.design.groups["region"].index > 0))
-    probe = Probe(tuned_target(system, normalised=True, marginal=False).program, system.model)
+    probe = Probe(tuned(system, normalised=True, marginal=False).program, system.model)
     draws, log_density = probe.log_density(points(probe)[0])
     assert log_density == pytest.approx(log_joint(draws, system.design), abs=ROUNDING)
 
@@ -110,7 +109,7 @@ def normal_parts(draws, design):
 @pytest.mark.parametrize("name", NORMAL)
 def test_marginal_program_is_the_model_with_the_effects_integrated_out(name):
     system = example(name)
-    target = tuned_target(system, normalised=True)
+    target = tuned(system, normalised=True)
     assert target.method == "marginal"
     probe = Probe(target.program, system.model)
     for x in points(probe):
@@ -124,7 +123,7 @@ def test_marginal_program_is_the_model_with_the_effects_integrated_out(name):
 @pytest.mark.parametrize("name", ["uncorrelated", "nested"])
 def test_marginal_program_draws_the_effects_from_their_conditional_posterior(name):
     system, count = example(name), 1500
-    probe = Probe(tuned_target(system).program, system.model)
+    probe = Probe(tuned(system).program, system.model)
     draws, _ = probe.at(np.tile(points(probe)[0], (count, 1)))
     Z, Sigma = dense_effects(draws, system.design)
     residual, variance, _ = normal_parts(draws, system.design)
@@ -140,7 +139,7 @@ def test_marginal_program_draws_the_effects_from_their_conditional_posterior(nam
 @pytest.mark.parametrize("name", ["correlated", "nested"])
 @pytest.mark.parametrize("factor", [1e-4, 1e4])
 def test_density_is_finite_at_sds_far_from_the_pilots(name, marginal, factor):
-    program = tuned_target(example(name), marginal=marginal).program
+    program = tuned(example(name), marginal=marginal).program
     point = {name: np.zeros(size) for name, size in program.coordinates.items()}
     warps = [name for name in program.data if name.startswith("warp_sd") and name.endswith("shift")]
     for moved in [warps, *([warp] for warp in warps)]:

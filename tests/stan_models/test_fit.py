@@ -6,7 +6,7 @@ from scipy import stats
 
 from stanchion.errors import SamplingError
 from stanchion.schemas.sampling import Sampler
-from stanchion.stan_models import target
+from stanchion.stan_models import modes
 from stanchion.stan_models.evidence import log_marginal_likelihood
 from stanchion.stan_models.fit import Machine, fit_model
 from stanchion.stan_models.pilot import PilotFailed
@@ -54,15 +54,16 @@ def test_marginal_likelihood_is_the_closed_form():
 def test_plain_program_is_the_fallback_and_has_the_same_posterior(name, monkeypatch):
     tuned = fit(example(name))
 
-    def fail(system):
+    def fail(*arguments, **options):
         raise PilotFailed("of a test")
 
-    monkeypatch.setattr(target, "run_pilot", fail)
+    monkeypatch.setattr(modes, "run_pilot", fail)
     plain = fit(example(name), draws=300, warmup=300, thin=1, adapt_delta=0.9, max_treedepth=10)
     assert plain.diagnostics.attempts[0].method == "plain"
     assert "plain_program" in [notice.code for notice in plain.notices]
     gap = np.abs(tuned.draws.population.mean(axis=1) - plain.draws.population.mean(axis=1))
-    assert not (gap > 4.5 * np.hypot(tuned.convergence.mcse, plain.convergence.mcse)).any()
+    varies = np.ptp(tuned.draws.population, axis=1) > 0
+    assert (gap <= 4.5 * np.hypot(tuned.convergence.mcse, plain.convergence.mcse))[varies].all()
 
 
 def test_draws_depend_on_the_seed_and_not_on_the_cores():

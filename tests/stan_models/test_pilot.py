@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from stanchion.model.derivatives import expected_information
-from stanchion.stan_models.pilot import run_pilot
 from stanchion.tables.read import from_columns
-from tests.stan_models.examples import build, example
+from tests.stan_models.examples import build, example, pilot_of
 
 
 def test_information_along_the_ridge_of_a_shift_is_the_closed_form():
@@ -38,5 +37,5 @@ def test_pilot_finds_the_spread_of_a_shift_between_people():
         "formula": [f"{left} ~ 1 + (1 | id)" for left in ("time", "sigma", "ndt")],
         "family": "shifted_lognormal",
     }
-    pilot = run_pilot(build(request, from_columns({"time": time, "id": person})))
+    pilot = pilot_of(build(request, from_columns({"time": time, "id": person})))
     assert pilot.covariances[0].sd[2] == pytest.approx(shifts.std(), abs=3 * 0.2 / np.sqrt(2 * 30))

@@ -34,10 +34,11 @@ def file(draws, tmp_path):
 
 
 def test_draws_come_back_even_after_their_file_is_removed(draws, file):
-    read, convergence, _ = read_draws(file, draws.model)
+    read, convergence, figures = read_draws(file, draws.model)
     file.unlink()
     np.testing.assert_equal(vars(read), vars(draws))
-    np.testing.assert_equal(convergence, {"rhat": draws.population[:, 0]}, usual_figures(draws))
+    np.testing.assert_equal(convergence, {"rhat": draws.population[:, 0]})
+    np.testing.assert_equal(figures, usual_figures(draws))
     assert read.sample_stats["diverging"].dtype == bool
 
 
@@ -59,4 +60,4 @@ def test_a_later_format_is_refused(draws, file):
     with pytest.raises(Conflict, match="Upgrade"):
         read_draws(file, draws.model)
     with pytest.raises(Conflict, match="Upgrade"):
-        StoredModel.from_json(json.dumps({"format": 2, "model": "anything"}))
+        StoredModel.from_json(json.dumps({"format": 99, "model": "anything"}))

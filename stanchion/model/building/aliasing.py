@@ -8,12 +8,12 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.errors import DataError
 from stanchion.model.building.columns import DesignColumn
+from stanchion.model.building.gram import triangle
 from stanchion.model.coding import Coder
 from stanchion.model.rows import combinations
 from stanchion.wording import count, join, listing, quote
 
 TOLERANCE = 1e-9  # of a column's size that must be left once the columns before it are taken out
-_BLOCK = 20_000  # rows
 
 
 def check_rank(X: Array, columns: Sequence[DesignColumn], coder: Coder, dpar: str) -> None:
@@ -24,7 +24,10 @@ def check_rank(X: Array, columns: Sequence[DesignColumn], coder: Coder, dpar: st
         _refuse_empty_cells(columns[-1], coder, where)
         detail = f"There are {len(columns):,} coefficients{where} and only {count(len(X), 'row')}. Use fewer terms."
         raise DataError(detail, code="aliased_columns")
-    R = _triangle(X, centre=not columns[0].parts)
+    shift = np.zeros(len(columns))
+    if not columns[0].parts:  # the other columns are centred beside the intercept
+        shift[1:] = np.where(X.min(axis=0) < X.max(axis=0), X.mean(axis=0), X[0])[1:]
+    R, _ = triangle(X, shift)
     if not (aliased := np.flatnonzero(np.abs(np.diag(R)) < TOLERANCE)).size:
         return
     first = int(aliased[0])
@@ -41,26 +44,6 @@ def check_rank(X: Array, columns: Sequence[DesignColumn], coder: Coder, dpar: st
         code="aliased_columns",
         columns=[column.label, *partners[:100]],
     )
-
-
-def _triangle(X: Array, centre: bool) -> Array:
-    """R of the QR decomposition of X, its columns centred beside an intercept and of length 1. In blocks of rows."""
-    shift = np.where(X.min(axis=0) < X.max(axis=0), X.mean(axis=0), X[0]) if centre else np.zeros(X.shape[1])
-    shift[0] = 0
-    blocks = [slice(start, start + _BLOCK) for start in range(0, len(X), _BLOCK)]
-    gram = sum(((block := X[rows] - shift).T @ block for rows in blocks), np.zeros(1))
-    lengths = np.sqrt(np.diag(gram))
-    lengths[lengths <= 1e-14 * np.abs(shift) * np.sqrt(len(X))] = np.inf  # constant but for rounding
-    try:  # Far quicker, but with half the digits: it can only show that all is well.
-        R: Array = np.linalg.cholesky(gram / lengths / lengths[:, None], upper=True)
-        if np.diag(R).min() > 1e-3:
-            return R
-    except np.linalg.LinAlgError:
-        pass
-    R = np.empty((0, X.shape[1]))
-    for rows in blocks:
-        R = np.linalg.qr(np.vstack([R, (X[rows] - shift) / lengths]), mode="r")
-    return R
 
 
 def _refuse_empty_cells(column: DesignColumn, coder: Coder, where: str) -> None:

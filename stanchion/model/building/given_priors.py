@@ -91,6 +91,9 @@ class GivenPriors:
             self._matched.setdefault(match, set()).add(target.coef)
         return _resolved(self._priors[matches[0]] if matches else default, target, lower, upper)
 
+    def given(self, target: Target) -> Prior | None:
+        return next((self._priors[match] for match in self._matches(target)), None) if self._priors else None
+
     def check_all_matched(self) -> None:
         for asked, prior in self._priors.items():
             if asked not in self._matched:

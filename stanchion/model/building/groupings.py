@@ -3,18 +3,19 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stanchion.arrays import Indices
+from stanchion.arrays import Array, Indices
 from stanchion.errors import DataError
 from stanchion.formula.syntax import Node
 from stanchion.formula.terms import GroupTerm
 from stanchion.model.building.columns import DesignColumn
-from stanchion.model.building.default_priors import LKJ, tidied
+from stanchion.model.building.default_priors import LKJ
 from stanchion.model.building.given_priors import Target
 from stanchion.model.building.parameters import Parameters
+from stanchion.model.distributions import Prior
 from stanchion.model.limits import ModelLimits
 from stanchion.model.names import distinct, qualified
 from stanchion.model.rows import combinations, group_labels
@@ -58,12 +59,12 @@ def _grouping(terms: Terms, parameters: Parameters, limits: ModelLimits) -> tupl
         learner.notice(
             "name_collision", f"Some levels of {quote(name)} read alike, and are numbered: {quote(renamed)}."
         )
-    effects, blocks = _effects(name, terms, parameters)
+    effects, blocks = _effects(name, terms, parameters, limits)
     grouping = Grouping(
         name=name,
         levels=tuple(levels),
         effects=tuple(effects),
-        blocks=tuple(_block(name, effects, members, parameters, limits) for members in blocks if len(members) > 1),
+        blocks=tuple(blocks),
         variables=variables,
         keys=tuple(map(tuple, keys.tolist())) if len(variables) > 1 else (),
     )
@@ -81,17 +82,53 @@ def _grouping(terms: Terms, parameters: Parameters, limits: ModelLimits) -> tupl
     return grouping, index
 
 
-def _effects(group: str, terms: Terms, parameters: Parameters) -> tuple[list[Effect], list[list[int]]]:
+@dataclass(frozen=True)
+class _Column:
+    """An effect before it has a prior."""
+
+    column: DesignColumn
+    target: Target
+    dpar: str
+    label: str
+
+
+def _effects(group: str, terms: Terms, parameters: Parameters, limits: ModelLimits) -> tuple[list[Effect], list[Block]]:
+    columns, correlated = _columns(group, terms, parameters)
+    for members in correlated:
+        limits.check("correlated_effects", len(members), f"effects of {quote(group)} that are correlated", "Use `||`.")
+    Z = parameters.learner.matrix(own.column.parts for own in columns)
+    bases = [_basis(group, Z[:, members], [columns[k] for k in members], parameters) for members in correlated]
+    for members, basis in zip(correlated, bases, strict=True):
+        if basis is not None:
+            Z = Z.copy()
+            Z[:, members] = Z[:, members] @ basis
+    defaults: dict[int, Prior] = {}
+    variables = {}
+    for dpar, own in _by_dpar(columns).items():
+        variables[dpar] = parameters.name(f"r_{group}" + f"__{dpar}" * (dpar != "mu"), f"the effects of {quote(group)}")
+        defaults |= zip(own, parameters.defaults[dpar].sds(Z[:, own], [columns[k].column for k in own]), strict=True)
+    effects = [
+        Effect(
+            dpar=own.dpar,
+            label=own.label,
+            sd_name=parameters.name(
+                f"sd_{group}__{qualified(own.dpar, own.label)}", f"the sd of {_meaning(group, own.dpar)}"
+            ),
+            variable=variables[own.dpar],
+            prior=parameters.priors.choose(own.target, defaults[k], lower=0.0),
+            parts=own.column.parts,
+        )
+        for k, own in enumerate(columns)
+    ]
+    return effects, [_block(group, effects, *pair, parameters) for pair in zip(correlated, bases, strict=True)]
+
+
+def _columns(group: str, terms: Terms, parameters: Parameters) -> tuple[list[_Column], list[list[int]]]:
     """The effects, and the positions of each set of them that is correlated."""
-    effects: list[Effect] = []
+    columns: list[_Column] = []
     blocks: dict[str | int, list[int]] = {}
-    variables: dict[str, str] = {}
     seen = set()
     for position, (dpar, term) in enumerate(terms):
-        if dpar not in variables:
-            variables[dpar] = parameters.name(
-                f"r_{group}" + f"__{dpar}" * (dpar != "mu"), f"the effects of {quote(group)}"
-            )
         for column in parameters.layout.columns(term.effects):
             if (key := (dpar, frozenset(column.parts))) in seen:
                 raise term.node.place.error(
@@ -101,30 +138,39 @@ def _effects(group: str, terms: Terms, parameters: Parameters) -> tuple[list[Eff
                 )
             seen.add(key)
             if term.correlated:
-                blocks.setdefault(position if term.id is None else term.id, []).append(len(effects))
-            effects.append(_effect(group, dpar, variables[dpar], column, parameters))
-    return effects, list(blocks.values())
+                blocks.setdefault(position if term.id is None else term.id, []).append(len(columns))
+            label = parameters.name(column.label, _meaning(group, dpar), scope=(group, dpar))
+            columns.append(_Column(column, Target("sd", dpar, group, label), dpar, label))
+    return columns, [members for members in blocks.values() if len(members) > 1]
 
 
-def _effect(group: str, dpar: str, variable: str, column: DesignColumn, parameters: Parameters) -> Effect:
-    meaning = f"an effect on {quote(dpar)} that varies by {quote(group)}"
-    label = parameters.name(column.label, meaning, scope=(group, dpar))
-    default = parameters.defaults[dpar].sd(column, parameters.learner.column(column.parts))
-    return Effect(
-        dpar=dpar,
-        label=label,
-        sd_name=parameters.name(f"sd_{group}__{qualified(dpar, label)}", f"the sd of {meaning}"),
-        variable=variable,
-        prior=parameters.priors.choose(Target("sd", dpar, group, label), tidied(default), lower=0.0),
-        parts=column.parts,
-    )
+def _meaning(group: str, dpar: str) -> str:
+    return f"an effect on {quote(dpar)} that varies by {quote(group)}"
+
+
+def _by_dpar(columns: Sequence[_Column]) -> dict[str, list[int]]:
+    dpars = dict.fromkeys(own.dpar for own in columns)
+    return {dpar: [k for k, own in enumerate(columns) if own.dpar == dpar] for dpar in dpars}
+
+
+def _basis(group: str, Z: Array, columns: Sequence[_Column], parameters: Parameters) -> Array | None:
+    """What makes a block's columns orthogonal, unless they already are or that would change a given prior's meaning."""
+    basis = np.eye(len(columns))
+    for dpar, own in _by_dpar(columns).items():
+        basis[np.ix_(own, own)] = parameters.defaults[dpar].orthogonalising(Z[:, own], [columns[k].column for k in own])
+    changed = [own.target for own, row in zip(columns, basis, strict=True) if np.count_nonzero(row) > 1]
+    return basis if changed and not any(map(parameters.priors.given, [*changed, Target("cor", group=group)])) else None
 
 
 def _block(
-    group: str, effects: Sequence[Effect], members: list[int], parameters: Parameters, limits: ModelLimits
+    group: str, effects: Sequence[Effect], members: list[int], basis: Array | None, parameters: Parameters
 ) -> Block:
-    limits.check("correlated_effects", len(members), f"effects of {quote(group)} that are correlated", "Use `||`.")
-    block = Block(members=tuple(members), names=(), prior=parameters.priors.choose(Target("cor", group=group), LKJ))
+    block = Block(
+        members=tuple(members),
+        names=(),
+        prior=parameters.priors.choose(Target("cor", group=group), LKJ),
+        basis=() if basis is None else tuple(map(tuple, basis.tolist())),
+    )
     labels = [qualified(effect.dpar, effect.label) for effect in effects]
     names = (parameters.name(f"cor_{group}__{labels[a]}__{labels[b]}", "a correlation") for a, b in block.pairs)
     return replace(block, names=tuple(names))

@@ -89,6 +89,8 @@ class Family(ABC):
     response_links: ClassVar[tuple[Link, ...]] = ()
     # Whether `stan_cdf` and `stan_survival` also take vectors, giving a value a row or their sum.
     vectorised_tails: ClassVar[bool] = False
+    # Whether it can explain a row away, as an outlier or an extra zero. Each set of rows may then have its own mode.
+    discounts_rows: ClassVar[bool] = False
     # The function of the response that is normal(mu, sigma), if there is one.
     normal_scale: ClassVar[Link | None] = None
     parameters: tuple[Parameter, ...]
@@ -120,7 +122,7 @@ class Family(ABC):
     def default_prior(self, name: str, response: Response) -> Prior:
         """For a parameter that has no formula. The bounds are left to the caller."""
         scale = self.scales(response)[name]
-        return scale.prior or Prior("student_t", (3, 0, scale.spread))
+        return scale.prior or Prior("student_t", (3, 0, 2.5 * scale.spread))
 
     @abstractmethod
     def log_density(self, y: Array, p: Values) -> Array: ...

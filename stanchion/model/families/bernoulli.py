@@ -4,7 +4,7 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.families.base import Family, Parameter, Values
-from stanchion.model.families.scales import Scale, probability
+from stanchion.model.families.scales import Scale, cases, probability, total
 from stanchion.model.families.stan import NONZERO, ZERO, StanValues, Term
 from stanchion.model.families.support import COUNTS
 from stanchion.model.links import LOGIT, PROBABILITY_LINKS
@@ -34,7 +34,7 @@ class Bernoulli(Family):
     parameters = (Parameter("mu", PROBABILITY_LINKS, lower=0, upper=1, main=True),)
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        return {"mu": probability(float(response.y.sum()), len(response.y))}
+        return {"mu": probability(total(response.y, response), cases(response))}
 
     def log_density(self, y: Array, p: Values) -> Array:
         return np.where(y > 0, p.log("mu"), p.log1m("mu"))

@@ -4,7 +4,7 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.families.base import TINY, Family, Parameter, Values
-from stanchion.model.families.scales import Scale, concentration, spread, squared_variation
+from stanchion.model.families.scales import Scale, average, concentration, spread, squared_variation
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term
 from stanchion.model.families.support import PROPORTIONS
@@ -36,9 +36,9 @@ class Beta(Family):
     parameters = (Parameter("mu", PROBABILITY_LINKS, lower=0, upper=1, main=True), PHI)
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        mu = float(np.mean(response.y))
-        phi = (1 - mu) / mu / squared_variation(response.y) - 1
-        return {"mu": Scale(mu, spread(response.y)), "phi": concentration(phi)}
+        mu = average(response.y, response)
+        phi = (1 - mu) / mu / squared_variation(response) - 1
+        return {"mu": Scale(mu, spread(response)), "phi": concentration(phi)}
 
     def log_density(self, y: Array, p: Values) -> Array:
         a, b = shapes(p)

@@ -9,7 +9,7 @@ from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.bernoulli import trial_variance
 from stanchion.model.families.beta import PHI, Beta, draw_beta, shapes, stan_shapes
 from stanchion.model.families.binomial import log_choose, success_rate
-from stanchion.model.families.scales import Scale, concentration
+from stanchion.model.families.scales import Scale, concentration, total
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term, log_sum
 from stanchion.model.families.support import COUNTS
@@ -35,8 +35,8 @@ class BetaBinomial(Family):
         assert response.trials is not None
         mu, n = success_rate(response), response.trials
         # A row's variance is n mu (1 - mu) (1 + (n - 1) rho), with rho = 1 / (1 + phi).
-        excess = float(np.sum(np.square(response.y - n * mu.centre) / (mu.centre * (1 - mu.centre)) - n))
-        rho = float(np.clip(excess / max(float(np.sum(n * (n - 1))), 1), 0.02, 0.8))
+        excess = total(np.square(response.y - n * mu.centre) / (mu.centre * (1 - mu.centre)) - n, response)
+        rho = float(np.clip(excess / max(total(n * (n - 1), response), 1), 0.02, 0.8))
         return {"mu": mu, "phi": concentration(1 / rho - 1)}
 
     def log_density(self, y: Array, p: Values) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.bernoulli import trial_variance
-from stanchion.model.families.scales import Scale, probability
+from stanchion.model.families.scales import Scale, probability, total
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import NONZERO, Rows, StanValues, Term
 from stanchion.model.families.support import COUNTS
@@ -21,7 +21,7 @@ def log_choose(n: Array, k: Array) -> Array:
 
 def success_rate(response: Response) -> Scale:
     assert response.trials is not None
-    return probability(float(response.y.sum()), float(response.trials.sum()))
+    return probability(total(response.y, response), total(response.trials, response))
 
 
 def _more_than(k: Array, n: Array, chance: Array) -> Array:

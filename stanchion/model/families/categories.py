@@ -30,7 +30,7 @@ class CategoryFamily(Family):
 
     def shares(self, response: Response) -> Array:
         """Of the categories, kept off 0 for one that has no rows."""
-        counts: Array = np.bincount(response.y.astype(int), minlength=len(self.categories)) + 0.5
+        counts: Array = np.bincount(response.y.astype(int), response.weights, minlength=len(self.categories)) + 0.5
         return counts / counts.sum()
 
     def draw(self, rng: np.random.Generator, p: Values) -> Array:

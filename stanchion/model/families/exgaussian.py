@@ -37,9 +37,9 @@ class ExGaussian(Family):
     parameters = (Parameter("mu", REAL_LINKS, main=True), SIGMA, Parameter("beta", POSITIVE_LINKS, lower=0))
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        s = spread(response.y)
+        s = spread(response)
         return {
-            "mu": location(response.y, self.link),
+            "mu": location(response, self.link),
             "sigma": Scale(s * 0.7, s),
             # brms's gamma(1, 0.1) goes with a spread of 2.5, and here keeps that proportion in any units.
             "beta": Scale(s * 0.7, s, Prior("gamma", (1, 0.25 / s)), width=1.3),

@@ -20,7 +20,7 @@ class Exponential(Family):
     parameters = (POSITIVE_MEAN,)
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        return {"mu": positive_mean(response.y)}
+        return {"mu": positive_mean(response)}
 
     def log_density(self, y: Array, p: Values) -> Array:
         return -p.log("mu") - y / p["mu"]

@@ -31,7 +31,7 @@ class Gamma(Family):
     parameters = (POSITIVE_MEAN, SHAPE)
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        return {"mu": positive_mean(response.y), "shape": concentration(1 / squared_variation(response.y))}
+        return {"mu": positive_mean(response), "shape": concentration(1 / squared_variation(response))}
 
     def log_density(self, y: Array, p: Values) -> Array:
         shape, log_y = p["shape"], np.log(y)

@@ -40,7 +40,7 @@ class Gaussian(Family):
     parameters = (MU, SIGMA)
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        return {"mu": location(response.y, self.link), "sigma": deviation(response.y)}
+        return {"mu": location(response, self.link), "sigma": deviation(response)}
 
     def log_density(self, y: Array, p: Values) -> Array:
         sd = total_sd(p)

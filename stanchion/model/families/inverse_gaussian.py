@@ -3,11 +3,10 @@
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.model.distributions import Prior
 from stanchion.model.families.base import TINY, Family, Parameter, Values
 from stanchion.model.families.gamma import SHAPE
 from stanchion.model.families.gaussian import LOG_ROOT_TWO_PI
-from stanchion.model.families.scales import Scale, positive_mean, squared_variation
+from stanchion.model.families.scales import Scale, positive_mean, squared_variation, vaguely
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import StanValues, Term
 from stanchion.model.families.support import POSITIVE
@@ -35,9 +34,8 @@ class InverseGaussian(Family):
     parameters = (Parameter("mu", (INVERSE_SQUARE, *POSITIVE_MEAN_LINKS), lower=0, main=True), SHAPE)
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        mu = positive_mean(response.y)
-        shape = mu.centre / squared_variation(response.y)
-        return {"mu": mu, "shape": Scale(shape, shape, Prior("gamma", (0.01, 0.01 / mu.centre)))}
+        mu = positive_mean(response)
+        return {"mu": mu, "shape": vaguely(mu.centre / squared_variation(response))}
 
     def log_density(self, y: Array, p: Values) -> Array:
         misfit = p["shape"] * np.square(y / p["mu"] - 1) / y

@@ -1,5 +1,7 @@
 """Positive values whose logarithm is normal, with mean mu and sd sigma."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from stanchion.arrays import Array
@@ -26,8 +28,8 @@ class Lognormal(Family):
     parameters = (Parameter("mu", (IDENTITY, INVERSE), main=True, is_logarithm=True), SIGMA)
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        log_y = np.log(response.y)
-        return {"mu": location(log_y, self.link), "sigma": deviation(log_y)}
+        logs = replace(response, y=np.log(response.y))
+        return {"mu": location(logs, self.link), "sigma": deviation(logs)}
 
     def log_density(self, y: Array, p: Values) -> Array:
         log_y = np.log(y)

@@ -1,5 +1,7 @@
 """Counts with mean mu and variance mu + mu^2 / shape."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from stanchion.arrays import Array
@@ -35,9 +37,11 @@ class NegativeBinomial(CountFamily):
     parameters = (COUNT_MEAN, SHAPE)
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        mu = positive_mean(response.y)
-        excess = max(squared_variation(response.y) - 1 / mu.centre, 0.05 / max(mu.centre, 1))
-        return {"mu": mu, "shape": concentration(1 / excess, Prior("inv_gamma", (0.4, 0.3)))}
+        mu = positive_mean(response)
+        excess = max(squared_variation(response) - 1 / mu.centre, 0.05 / max(mu.centre, 1))
+        shape = concentration(1 / excess)
+        # brms's inv_gamma(0.4, 0.3) rules out the shapes of strongly clumped counts, so it moves down for them.
+        return {"mu": mu, "shape": replace(shape, prior=Prior("inv_gamma", (0.4, 0.3 * min(shape.centre, 1))))}
 
     def log_density(self, y: Array, p: Values) -> Array:
         shape = p["shape"]

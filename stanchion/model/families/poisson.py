@@ -19,7 +19,7 @@ class Poisson(CountFamily):
     parameters = (COUNT_MEAN,)
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        return {"mu": positive_mean(response.y)}
+        return {"mu": positive_mean(response)}
 
     def log_density(self, y: Array, p: Values) -> Array:
         return np.where(y > 0, y * p.log("mu"), 0) - p["mu"] - special.gammaln(y + 1)

@@ -19,6 +19,7 @@ def _fastest(response: Response) -> float:
     """The earliest time by which a response is known to have come. A right-censored row tells of none."""
     times = response.y if response.y2 is None else response.y2
     known = np.ones(len(times), dtype=bool) if response.censoring is None else response.censoring != Censoring.RIGHT
+    known &= True if response.weights is None else response.weights > 0
     return float(np.min(times[known] if known.any() else times))
 
 

@@ -20,11 +20,12 @@ class Student(Family):
     support = REALS
     additions = Family.additions | {"se"}
     vectorised_tails = True
+    discounts_rows = True
     parameters = (MU, SIGMA, Parameter("nu", (LOGM1, IDENTITY), lower=1))
 
     def scales(self, response: Response) -> dict[str, Scale]:
         nu = Scale(16, 14, Prior("gamma", (2, 0.1)), width=0.8)  # the middle and spread of that prior
-        return {"mu": location(response.y, self.link), "sigma": deviation(response.y), "nu": nu}
+        return {"mu": location(response, self.link), "sigma": deviation(response), "nu": nu}
 
     def log_density(self, y: Array, p: Values) -> Array:
         nu, sd = p["nu"], total_sd(p)

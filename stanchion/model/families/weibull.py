@@ -1,11 +1,13 @@
 """Waiting times with mean mu, whose hazard rises if shape is above 1 and falls if it is below."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.families.base import TINY, Family, Values
 from stanchion.model.families.gamma import POSITIVE_MEAN, SHAPE
-from stanchion.model.families.scales import Scale, concentration, positive_mean
+from stanchion.model.families.scales import Scale, concentration, positive_mean, spread
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import LOG_JACOBIAN, StanValues, Term
 from stanchion.model.families.support import POSITIVE
@@ -35,8 +37,8 @@ class Weibull(Family):
 
     def scales(self, response: Response) -> dict[str, Scale]:
         # The sd of log(y) is pi / (shape * sqrt(6)).
-        shape = np.pi / np.sqrt(6) / (float(np.std(np.log(response.y))) or 1.0)
-        return {"mu": positive_mean(response.y), "shape": concentration(shape)}
+        shape = np.pi / np.sqrt(6) / spread(replace(response, y=np.log(response.y)))
+        return {"mu": positive_mean(response), "shape": concentration(shape)}
 
     def log_density(self, y: Array, p: Values) -> Array:
         hazard = _log_hazard(y, p)

@@ -9,7 +9,7 @@ from stanchion.arrays import Array, Mask
 from stanchion.model.distributions import Prior
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.counts import CountFamily
-from stanchion.model.families.scales import Scale, probability
+from stanchion.model.families.scales import Scale, cases, probability
 from stanchion.model.families.stan import NONZERO, ZERO, StanValues, Term
 from stanchion.model.families.support import COUNTS, NON_NEGATIVE
 from stanchion.model.links import IDENTITY, LOGIT, Link, log1m_exp
@@ -47,15 +47,14 @@ class _WithZeros[Base: Family](Family):
     def draw_rest(self, rng: np.random.Generator, p: Values) -> Array:
         return self.base.draw(rng, p)
 
-    def extra_zeros(self, zeros: int, rows: int, base: dict[str, Scale]) -> float:
+    def extra_zeros(self, zeros: float, rows: float, base: dict[str, Scale]) -> float:
         """About how many of the zeros the base family does not account for."""
         return zeros
 
     def scales(self, response: Response) -> dict[str, Scale]:
-        positive = response.y[response.y > 0]
-        base = self.base.scales(Response(positive if len(positive) else np.ones(1)))
-        extra = self.extra_zeros(len(response.y) - len(positive), len(response.y), base)
-        share = probability(extra, len(response.y), Prior("beta", (1, 1)))
+        positive, rows = response.take(response.y > 0), cases(response)
+        base = self.base.scales(positive if cases(positive) else Response(np.ones(1)))
+        share = probability(self.extra_zeros(rows - cases(positive), rows, base), rows, Prior("beta", (1, 1)))
         return {**base, self.share: replace(share, width=self.share_width)}
 
     def log_density(self, y: Array, p: Values) -> Array:
@@ -119,6 +118,7 @@ class ZeroInflated(_WithZeros[CountFamily]):
     """0 with probability zi, and otherwise a count, which may be 0 too."""
 
     support = COUNTS
+    discounts_rows = True
     # About as wide as brms's logistic(0, 1). More would mostly cover the plateau where zi is as good as 0.
     share_width = 1.0
 
@@ -128,6 +128,6 @@ class ZeroInflated(_WithZeros[CountFamily]):
     def stan_zero(self, p: StanValues) -> str:
         return f"log_sum_exp({p.log('zi')}, {p.log1m('zi')} + {self.base.stan_zero(p)})"
 
-    def extra_zeros(self, zeros: int, rows: int, base: dict[str, Scale]) -> float:
+    def extra_zeros(self, zeros: float, rows: float, base: dict[str, Scale]) -> float:
         log_zero = self.base.log_zero(Values({name: np.array(scale.centre) for name, scale in base.items()}, {}))
         return max(zeros - (rows - zeros) / float(np.expm1(np.minimum(-log_zero, 50))), zeros / 10)

@@ -27,7 +27,7 @@ from stanchion.services.models import prior_rows
 from stanchion.services.plots import figure_of
 from stanchion.services.plots.subject import VALUES
 from stanchion.services.report.wording import describe, figures
-from stanchion.stan_models.health import MAX_RHAT, MIN_ESS
+from stanchion.stan_models.health import MAX_RHAT, MIN_BFMI, MIN_ESS
 
 WIDTH = 370  # of a picture: one fits a phone, and two a page
 MOST_PICTURES = 4  # of one kind
@@ -76,7 +76,7 @@ def report(context: Context, fitted: Fitted) -> str:
         model=model,
         diagnostics=fitted.diagnostics,
         notices=[notice for notice in fitted.notices if notice not in fitted.diagnostics.problems],
-        limits={"rhat": MAX_RHAT, "ess": MIN_ESS},
+        limits={"rhat": MAX_RHAT, "ess": MIN_ESS, "bfmi": MIN_BFMI},
         sentences=describe(model),
         summary=summary.fill_nan(None).to_dicts(),
         shares=list(_shares(fitted)),

@@ -137,7 +137,7 @@ def test_every_row_is_possible_at_the_centres(name, unit):
             links = {each.name: family.main_link if each.main else each.links[0] for each in family.parameters}
             centres = {key: np.array(scales[key].on_link(link)[0]) for key, link in links.items()}
             assert np.isfinite(log_likelihood(family, response, Values(centres, links))).all(), link.name
-            assert all(0 < scales[key].slope_width(link) < np.inf for key, link in links.items()), link.name
+            assert all(0 < scales[key].prior_width(link) < np.inf for key, link in links.items()), link.name
 
 
 @pytest.mark.parametrize(
@@ -166,8 +166,8 @@ def test_ndt_lies_below_every_time_by_which_a_response_came():
 
 def test_a_latent_predictor_has_the_slope_prior_of_a_logit():
     response = Response(np.array([0.0, 1, 3]))
-    assert make("cumulative").scales(response)["mu"].slope_width(IDENTITY) == 2.5
-    assert make("gaussian").scales(response)["mu"].slope_width(IDENTITY) == pytest.approx(2.5 * 1.4826)
+    assert make("cumulative").scales(response)["mu"].prior_width(IDENTITY) == 2.5
+    assert make("gaussian").scales(response)["mu"].prior_width(IDENTITY) == pytest.approx(4 * response.y.std())
 
 
 def test_a_probability_with_a_log_link_can_leave_its_range():

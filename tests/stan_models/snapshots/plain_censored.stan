@@ -31,7 +31,7 @@ model {
   // priors
   target += student_t_lupdf(b_mu[1] | prior_b_mu_1[1], prior_b_mu_1[2], prior_b_mu_1[3]);
   target += normal_lupdf(b_mu[2] | prior_b_mu_2[1], prior_b_mu_2[2]);
-  target += gamma_lupdf(shape | prior_shape[1], prior_shape[2]);
+  target += lognormal_lupdf(shape | prior_shape[1], prior_shape[2]);
   target += student_t_lupdf(sd_1[1] | prior_sd_1_1[1], prior_sd_1_1[2], prior_sd_1_1[3]);
   target += std_normal_lupdf(z_1_1);
   // likelihood

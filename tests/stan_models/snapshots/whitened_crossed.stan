@@ -15,10 +15,11 @@ data {
   int J_1;  // levels of grouping factor 1
   vector[J_1] score_1_1;
   vector[J_1] score_1_2;
-  matrix[1, 4] variances_m1;
-  vector[1] prior_share_m1;
-  matrix[J_1, 1] GT_1_1;
-  matrix[J_1, 1] GT_1_2;
+  matrix[2, 4] variances_m1;
+  matrix[1, 4] covariances_m1;
+  vector[2] prior_share_m1;
+  matrix[J_1, 2] GT_1_1;
+  matrix[J_1, 2] GT_1_2;
   vector[J_1] M_1_1_1_1;
   vector[J_1] M_1_1_1_2;
   vector[J_1] M_1_2_1_2;
@@ -26,9 +27,9 @@ data {
   vector[6] z_1_2_scale;
   matrix[2, J_1] G_1_1;
   matrix[2, J_1] G_1_2;
-  matrix[1, 2] axes_1;
+  matrix[2, 2] axes_1;
   vector[2] Gu0_1;
-  vector[1] lengths_1;
+  vector[2] lengths_1;
   int J_2;  // levels of grouping factor 2
   vector[J_2] score_2_1;
   matrix[1, 2] variances_m2;
@@ -52,23 +53,23 @@ data {
   array[N] int level_1;
   array[1] int columns_mu_at_1;
   matrix[6, 1] X_mu_at_1;
-  vector[N] Z_1_2;
+  vector[N] Z_1_2;  // less what the other columns of its block explain
   array[N] int level_2;
   array[1] int columns_mu;
   matrix[N, 1] X_mu;  // centred, so an intercept is that at the columns' means
   array[N] int y;
-  vector[8] x_centre;
-  matrix[8, 8] x_root;
-  vector[8] x_scale;
+  vector[9] x_centre;
+  matrix[9, 9] x_root;
+  vector[9] x_scale;
 }
 parameters {
   vector[6] z_1_1;
   vector[6] z_1_2;
   vector[4] z_2_1;
-  vector[8] x;
+  vector[9] x;
 }
 transformed parameters {
-  vector[8] standard = x_centre + x_root * (x_scale .* x);
+  vector[9] standard = x_centre + x_root * (x_scale .* x);
   real log_weight = 0;
   // the covariance of grouping factor 1
   vector[2] t_sd_1 = warp_sd_1_shift + warp_sd_1_slope .* standard[1:2] - (warp_sd_1_bend / 1.5) .* log1p_exp(1.5 * (warp_sd_1_knee - standard[1:2]));
@@ -100,10 +101,15 @@ transformed parameters {
   real Q_2_1_1 = inv_square(sd_2_1);
   // the effects of grouping factor 1
   vector[4] sources_m1 = [1, square(sd_1_1), square(sd_1_2), sd_1_1 * sd_1_2 * (1 * l_1_1_2_1)]';
-  vector[1] variance_m1 = variances_m1 * sources_m1;
-  vector[1] cap_m1 = inv_sqrt(prior_share_m1 .* variance_m1 + (1 - prior_share_m1));
-  vector[1] y_m1 = cap_m1 .* (sqrt(variance_m1[1:1]) .* standard[5:5]);
-  log_weight += sum(log(cap_m1)) + 0.5 * sum(log(variance_m1[1:1]));
+  vector[2] variance_m1 = variances_m1 * sources_m1;
+  vector[1] covariance_m1 = covariances_m1 * sources_m1;
+  vector[2] x_m1 = standard[5:6];
+  real root_m1_1_1 = sqrt(variance_m1[1]);
+  real root_m1_2_1 = (covariance_m1[1]) / root_m1_1_1;
+  real root_m1_2_2 = sqrt(variance_m1[2] - root_m1_2_1 * root_m1_2_1);
+  vector[2] cap_m1 = inv_sqrt(prior_share_m1 .* variance_m1 + (1 - prior_share_m1));
+  vector[2] y_m1 = cap_m1 .* ([root_m1_1_1 * x_m1[1], root_m1_2_1 * x_m1[1] + root_m1_2_2 * x_m1[2]]');
+  log_weight += sum(log(cap_m1)) + log(root_m1_1_1) + log(root_m1_2_2);
   vector[J_1] r_1_1;
   vector[J_1] r_1_2;
   {
@@ -121,12 +127,12 @@ transformed parameters {
     log_weight -= J_1 * (sum(log(sd_1)) + log(l_1_1_2_2));
   }
   vector[2] Gu_1 = G_1_1 * r_1_1 + G_1_2 * r_1_2;
-  vector[1] m_error_1 = lengths_1 .* y_m1 - axes_1 * (Gu_1 - Gu0_1);
+  vector[2] m_error_1 = lengths_1 .* y_m1 - axes_1 * (Gu_1 - Gu0_1);
   // the effects of grouping factor 2
   vector[2] sources_m2 = [1, square(sd_2_1)]';
   vector[1] variance_m2 = variances_m2 * sources_m2;
   vector[1] cap_m2 = inv_sqrt(prior_share_m2 .* variance_m2 + (1 - prior_share_m2));
-  vector[1] y_m2 = cap_m2 .* (sqrt(variance_m2[1:1]) .* standard[6:6]);
+  vector[1] y_m2 = cap_m2 .* (sqrt(variance_m2[1:1]) .* standard[7:7]);
   log_weight += sum(log(cap_m2)) + 0.5 * sum(log(variance_m2[1:1]));
   vector[J_2] r_2_1;
   {
@@ -140,7 +146,7 @@ transformed parameters {
   vector[2] Gu_2 = G_2_1 * r_2_1;
   vector[1] m_error_2 = lengths_2 .* y_m2 - axes_2 * (Gu_2 - Gu0_2);
   // the population parameters
-  vector[2] theta = theta0 + B * (standard[7:8] - Gu_1 - Gu_2);
+  vector[2] theta = theta0 + B * (standard[8:9] - Gu_1 - Gu_2);
   vector[2] b_mu = theta[1:2];
 }
 model {
