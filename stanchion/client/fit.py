@@ -76,8 +76,8 @@ class Fit:
     def refit(
         self, data: Data | Dataset, *, read: options.Reading | None = None, **naming: Unpack[options.Naming]
     ) -> "Fit":
-        """The same request on new data. How the first file was read is no part of the request."""
-        with dataset_id(self._connection, data, read) as dataset:
+        """The same request on new data. A file is read with the first one's options, but for those in `read`."""
+        with dataset_id(self._connection, data, {"like": self.info.dataset, **(read or {})}) as dataset:
             job = self._connection.post(f"{self._path}/refit", {"dataset": dataset, **naming})
         with self._connection.cancelling(job["id"]):
             return Fit(self._connection, job, self.library, owns_data=not isinstance(data, Dataset)).wait()

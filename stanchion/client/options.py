@@ -26,9 +26,12 @@ class Reading(TypedDict, total=False):
     decimal: Literal[".", ","]
     encoding: str
     header_row: int
+    subheader_rows: int
+    footer_rows: int
     date_order: Literal["dmy", "mdy"]
     sheet: str
     missing: Sequence[str]
+    like: str | None
 
 
 class Modelling(TypedDict, total=False):

@@ -102,6 +102,12 @@ def test_a_refit_reads_its_file_as_it_is_told(fit, tmp_path):
     assert fit.refit(tmp_path / "new.csv", read={"missing": ["-999.0"]}).info.observations.dropped == 1
 
 
+def test_a_refit_reads_its_file_as_the_first_was_read(client, tmp_path):
+    (file := tmp_path / "data.csv").write_text("y\n1\n3\n2\n5\n4\n2\n-99\n")
+    first = client.fit("y ~ 1", file, read={"missing": ["-99"]}, seed=1)
+    assert first.refit(file).info.observations == first.info.observations
+
+
 def test_an_unhealthy_fit_warns_and_says_so_first(client):
     with pytest.warns(StanchionWarning):
         short = client.fit("y ~ x", DATA, draws=20, thin=1, seed=1)

@@ -1,14 +1,14 @@
 import pytest
 
 from stanchion.client import options
-from stanchion.schemas import checks, comparisons, fits, hypotheses, intervals, plots, predictions, sampling, tables
+from stanchion.schemas import checks, comparisons, datasets, fits, hypotheses, intervals, plots, predictions, sampling
 from stanchion.schemas.posterior import EffectsQuery
 
 
 @pytest.mark.parametrize(
     ("keywords", "schemas", "apart"),
     [
-        (options.Reading, [tables.ReadOptions], ""),
+        (options.Reading, [datasets.UploadOptions], ""),
         (options.Fitting, [fits.FitRequest, sampling.Sampler], "formula data dataset sampler read"),
         (options.Effects, [EffectsQuery], ""),
         (options.Predicting, [predictions.PredictionRequest], "data dataset"),
