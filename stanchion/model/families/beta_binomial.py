@@ -1,6 +1,7 @@
 """The successes in a number of trials, whose probability is drawn for each row from the beta family."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,10 +17,22 @@ from stanchion.model.families.support import COUNTS
 from stanchion.model.links import CDF_LINKS, IDENTITY
 from stanchion.model.response import Response
 
+# Beyond this the distribution is the binomial, but rounding in the beta functions would make a false mode of it.
+MOST_PHI = 1e10
+
+
+def _shapes(p: Values) -> tuple[Array, Array]:
+    return shapes(Values({**p.linear, "phi": np.minimum(p["phi"], MOST_PHI)}, {"mu": p.link("mu")}))
+
+
+def _stan_shapes(p: StanValues) -> tuple[str, str]:
+    capped = {**p.linear, "phi": f"fmin({p['phi']}, {MOST_PHI:g})"}
+    return stan_shapes(replace(p, linear=capped, links={"mu": p.link("mu")}))
+
 
 def _stan_sum(first: str, last: str, p: StanValues) -> str:
     """Stan's own tails take minutes."""
-    n, (a, b) = p["trials"], stan_shapes(p)
+    n, (a, b) = p["trials"], _stan_shapes(p)
     total = log_sum(first, last, lambda k: f"lchoose({n}, {k}) + lbeta({k} + {a}, {n} - {k} + {b})")
     return f"{total} - lbeta({a}, {b})"
 
@@ -40,7 +53,7 @@ class BetaBinomial(Family):
         return {"mu": mu, "phi": concentration(1 / rho - 1)}
 
     def log_density(self, y: Array, p: Values) -> Array:
-        n, (a, b) = p["trials"], shapes(p)
+        n, (a, b) = p["trials"], _shapes(p)
         return log_choose(n, y) + special.betaln(y + a, n - y + b) - special.betaln(a, b)
 
     def mean(self, p: Values) -> Array:
@@ -68,7 +81,7 @@ class BetaBinomial(Family):
         return total
 
     def stan_density(self, p: StanValues) -> list[Term]:
-        return [Term(lambda p: p.density("beta_binomial", p["trials"], *stan_shapes(p)))]
+        return [Term(lambda p: p.density("beta_binomial", p["trials"], *_stan_shapes(p)))]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
         return f"({y} >= {p['trials']} ? 0 : {_stan_sum('0', y, p)})"

@@ -189,6 +189,11 @@ def test_density_keeps_its_digits_in_a_limit(name, values, limit):
     assert make(name).log_density(y, p) == pytest.approx(log_density(limit, y), rel=1e-8)
 
 
+def test_a_beta_binomial_of_huge_precision_is_the_binomial():
+    y, p = np.array([0.0, 1, 20]), Values({"mu": np.array(0.3), "phi": np.array(1e25), "trials": np.array(20.0)}, {})
+    assert make("beta_binomial").log_density(y, p) == pytest.approx(stats.binom(20, 0.3).logpmf(y), abs=1e-4)
+
+
 @pytest.mark.parametrize("side", [-1, 1])
 def test_a_middle_category_keeps_its_digits_in_either_tail(side):
     cuts = {"threshold1": -1.0, "threshold2": 1.0, "threshold3": 2.0}
