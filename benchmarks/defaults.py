@@ -17,6 +17,7 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.analyses import KINDS, simulate
+from stanchion.classical.estimate import Estimate
 from stanchion.classical.maximum import maximise
 from stanchion.model.build import Built, build_model
 from stanchion.schemas.model import ModelRequest
@@ -45,6 +46,14 @@ def true_coefficients(built: Built, predictor: np.ndarray) -> np.ndarray:
     return b[: len(built.model.predictors[0].coefficients)]
 
 
+def is_well_determined(estimate: Estimate, built: Built) -> bool:
+    """At a finite maximum, with the family's own parameters inside their ranges. A group's sd may be 0."""
+    trouble = {notice.code for notice in (*estimate.notices, *built.notices)}
+    errors = dict(zip(built.model.parameter_names, estimate.se, strict=True))
+    inside = all(np.isfinite(errors[scalar.name]) for scalar in built.model.scalars)
+    return inside and not trouble & {"not_converged", "no_finite_estimate", "separation"}
+
+
 @np.errstate(invalid="ignore", divide="ignore")
 def analyse(kind: str, seed: int) -> Outcome:
     analysis = simulate(kind, seed)
@@ -53,15 +62,10 @@ def analyse(kind: str, seed: int) -> Outcome:
     lower, upper = np.quantile(fit.draws.coefficients(model.predictors[0]), [0.025, 0.975], axis=1)
     truth = true_coefficients(built, analysis.truth)
 
-    # An estimate is well determined if the search converged to a finite maximum, which may have an sd of 0.
-    estimate = maximise(model, built.design).estimate
-    trouble = {notice.code for notice in (*estimate.notices, *built.notices)}
-    coefficients = [name.startswith("b_") for name in model.parameter_names]
-    distance = np.nan
-    if not trouble & {"not_converged", "no_finite_estimate", "separation"}:
-        distance = np.max(
-            (np.abs(np.median(fit.draws.population, axis=1) - estimate.values) / estimate.se)[coefficients]
-        )
+    estimate, distance = maximise(model, built.design).estimate, np.nan
+    if is_well_determined(estimate, built):
+        gaps = np.abs(np.median(fit.draws.population, axis=1) - estimate.values) / estimate.se
+        distance = np.max(gaps[[name.startswith("b_") for name in model.parameter_names]])
     problems = [problem.code for problem in fit.diagnostics.problems]
     return Outcome(f"{kind} {seed} ({analysis.family})", (lower <= truth) & (truth <= upper), distance, problems)
 

@@ -39,6 +39,8 @@ class Covariance:
 
     @property
     def precision(self) -> Array:
+        if not self.partials:
+            return np.diag(self.sd**-2.0)
         precision: Array = np.linalg.inv(self.correlation) / np.outer(self.sd, self.sd)
         return precision
 
