@@ -12,6 +12,7 @@ from stanchion.classical.laplace import Laplace
 from stanchion.classical.maximum import Maximum, regress
 from stanchion.classical.parameters import Parameters, without_bounds
 from stanchion.classical.search import descend
+from stanchion.model.censoring import is_inspected
 from stanchion.model.design import Design
 from stanchion.model.spec import Model
 from stanchion.model.system import System
@@ -53,7 +54,7 @@ def _scheme(maximum: Maximum, cluster: str | None) -> tuple[resampling.Resampler
         return resampling.by_row(model, design), []
     levels = {name: len(np.unique(group.index)) for name, group in design.groups.items()}
     outermost = resampling.outermost(design)
-    if not (cluster or outermost) and not design.response.is_censored:
+    if not (cluster or outermost) and not is_inspected(design.response):
         message = (
             "The grouping factors are crossed, so no clusters of rows are independent. The bootstrap's data sets were "
             "simulated from the `ml` estimates instead. Set `cluster` to resample the levels of one factor."

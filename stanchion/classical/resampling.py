@@ -8,6 +8,7 @@ import numpy as np
 from stanchion.arrays import Array, Indices, members
 from stanchion.classical.maximum import Maximum
 from stanchion.model.cases import Cases, counted
+from stanchion.model.censoring import Censor
 from stanchion.model.design import Design, GroupDesign
 from stanchion.model.replicates import Replicator
 from stanchion.model.spec import Model
@@ -56,9 +57,10 @@ def by_cluster(model: Model, design: Design, name: str) -> Resampler:
 
 
 def by_simulation(maximum: Maximum) -> Resampler:
-    """With new effects for every group."""
+    """With new effects for every group, and censored as the data were."""
     parameters, system = maximum.parameters, maximum.parameters.system
     replicator = Replicator.of(system.model.family, system.design.response)
+    censor = Censor(system.design.response) if system.design.response.is_censored else None
     root, ends = parameters.root(maximum.x), np.cumsum([effects for _, effects in system.shapes])
 
     def resample(rng: np.random.Generator) -> tuple[Model, Design]:
@@ -68,8 +70,12 @@ def by_simulation(maximum: Maximum) -> Resampler:
         ]
         values = system.values((system.offset + system.times(maximum.x[parameters.b], effects))[:, :, None])
         sample = replicator.simulate(values, rng)
+        design = system.design.take(sample.rows)
+        if censor:
+            sample, kinds = censor(sample, rng)
+            design = replace(design, response=replace(design.response, censoring=kinds[:, 0], y2=None))
         weights = None if sample.weights is None else sample.weights[:, 0]
-        return system.model, _with_response(system.design.take(sample.rows), sample.y[:, 0], weights)
+        return system.model, _with_response(design, sample.y[:, 0], weights)
 
     return resample
 

@@ -129,13 +129,13 @@ def _log_between(family: Family, lower: Array, upper: Array, p: Values) -> Array
 
 def _draw_between(family: Family, lower: Array, upper: Array, p: Values, rng: np.random.Generator) -> Array:
     """By rejection while that pays, then by inverting the cdf."""
-    y, left = np.empty(len(lower)), np.ones(len(lower), dtype=bool)
+    y, left = np.empty(len(lower)), np.arange(len(lower))
     for _ in range(50):
-        y[left] = family.draw(rng, _select(p, left))
-        left = (y <= lower) | (y > upper)
-        if not left.any():
+        y[left] = drawn = family.draw(rng, p)
+        if not (outside := (drawn <= lower) | (drawn > upper)).any():
             return y
-    y[left] = _quantile(family, lower[left], upper[left], _select(p, left), 1 - rng.random(int(left.sum())))
+        left, lower, upper, p = left[outside], lower[outside], upper[outside], _select(p, outside)
+    y[left] = _quantile(family, lower, upper, p, 1 - rng.random(len(left)))
     return y
 
 

@@ -14,6 +14,7 @@ from stanchion.model.samples import Sample
 
 ENTRIES = 3000  # that the rows of a small table share
 LEAST_PER_ROW, MOST_PER_ROW = 48, 512
+SHARING_WORK = 4  # a value with its count takes about as long as so many simulated responses
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Replicator:
     def entries(self) -> int:
         """In each data set."""
         return int(np.minimum(self.cases.whole, self.most).sum()) + int(np.count_nonzero(self.cases.rest))
+
+    @property
+    def work(self) -> int:
+        """For each data set, in responses that are simulated one by one."""
+        return self.entries + (SHARING_WORK - 1) * self.most * int(np.sum(self.cases.whole > self.most))
 
     def simulate(self, values: Values, rng: np.random.Generator) -> Sample:
         """An uncensored data set for each draw, from parameters that broadcast to (rows, draws)."""

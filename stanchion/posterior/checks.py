@@ -9,13 +9,13 @@ from stanchion.arrays import Array, Indices
 from stanchion.formula.arithmetic import constant
 from stanchion.formula.parse import parse
 from stanchion.formula.syntax import Call, Name, Node, Text
+from stanchion.model.censoring import Censor, completed, recorded
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
 from stanchion.model.replicates import Replicator
 from stanchion.model.samples import Sample
 from stanchion.model.spec import Model
 from stanchion.posterior.blocks import blocks, take_draws
-from stanchion.posterior.censoring import Censor, completed, recorded
 from stanchion.posterior.predictions import as_numbers
 from stanchion.tables.table import Table, label_of
 from stanchion.wording import quote, suggest

@@ -8,21 +8,21 @@ from scipy import ndimage
 from stanchion.arrays import Array, Indices, Mask
 from stanchion.errors import InvalidInput, require_within
 from stanchion.model.cases import Cases
+from stanchion.model.censoring import recorded
 from stanchion.model.draws import Draws
 from stanchion.model.families.base import Family, Values
 from stanchion.model.likelihood import expected, in_range, log_likelihood
 from stanchion.model.response import Censoring, Response
 from stanchion.model.samples import Sample
 from stanchion.model.spec import Model
+from stanchion.model.survival import distribution
 from stanchion.posterior.blocks import thinned, upright
-from stanchion.posterior.censoring import recorded
 from stanchion.posterior.grid import Grid
 from stanchion.posterior.limits import OVERLAP_GRID_ROWS
 from stanchion.posterior.marginal_means import predict_grid
 from stanchion.posterior.parts import column_values
 from stanchion.posterior.predictions import Predictions, Quantity
 from stanchion.posterior.rows import Answer, Columns, posterior_rows
-from stanchion.posterior.survival import distribution
 from stanchion.schemas.checks import OverlapRequest
 from stanchion.schemas.common import Notice
 from stanchion.schemas.predictions import Groups

@@ -4,7 +4,6 @@ This is the standardisation of epidemiology. Unlike a prediction at the mean of 
 it is on the footing of a raw mean whatever the link.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -42,14 +41,18 @@ def fitted_values(draws: Draws, design: Design, dpar: str | None = None) -> Arra
 
 @np.errstate(all="ignore")
 def mean_fitted(draws: Draws, design: Design, weights: Array, dpar: str | None = None) -> Array:
-    """Over the rows in which there is a value: (categories or 1, draws)."""
-    total = known = np.zeros(())
-    for rows in blocks(design.rows, draws.count):
-        values = fitted_values(draws, design.take(rows), dpar)
-        if (gaps := np.isnan(values)).any():
-            values, known = np.where(gaps, 0, values), known - np.tensordot(weights[rows], gaps, 1)
-        total, known = total + np.tensordot(weights[rows], values, 1), known + weights[rows].sum()
-    return np.where(known > 1e-9 * weights.sum(), total / known, np.nan)
+    """Over each run of as many rows as there are weights, where they have a value: (runs, categories or 1, draws)."""
+    runs, means = np.arange(design.rows).reshape(-1, len(weights)), []
+    for some in blocks(len(runs), len(weights) * draws.count):
+        total = known = np.zeros(())
+        for rows in blocks(len(weights), draws.count):
+            values = fitted_values(draws, design.take(runs[some, rows].ravel()), dpar)
+            values = values.reshape(len(runs[some]), len(weights[rows]), -1)
+            if (gaps := np.isnan(values)).any():
+                values, known = np.where(gaps, 0, values), known - weights[rows] @ gaps
+            total, known = total + weights[rows] @ values, known + weights[rows].sum()
+        means.append(np.where(known > 1e-9 * weights.sum(), total / known, np.nan))
+    return np.concatenate(means).reshape(len(runs), -1, draws.count)
 
 
 @dataclass(frozen=True)
@@ -109,8 +112,8 @@ class Standardised:
         centres = {name: _mean_effects(draws, name, index, shares) for name, index in groups.items() if population}
         return Standardised(kept, own, dpar, centres)
 
-    def means(self, draws: Draws) -> Iterator[Array]:
-        """At each point: (categories or 1, draws).
+    def means(self, draws: Draws) -> Array:
+        """(points, categories or 1, draws)
 
         For the population, the mean effect of these groups is held at its posterior mean. The means then vary as much
         as the population effects do, and do not have the greater certainty of the groups at hand.
@@ -120,9 +123,7 @@ class Standardised:
             own = effects[name][:, groups[name].index[:rows]]
             effects[name] = own - (self.shares @ own - centre[:, None])[:, None]
             groups[name] = GroupDesign(np.arange(self.design.rows) % rows, groups[name].Z)
-        draws, design = replace(draws, effects=effects), replace(self.design, groups=groups)
-        for point in blocks(design.rows, 1, rows):
-            yield mean_fitted(draws, design.take(point), self.shares, self.dpar)
+        return mean_fitted(replace(draws, effects=effects), replace(self.design, groups=groups), self.shares, self.dpar)
 
 
 def _mean_effects(draws: Draws, grouping: str, index: Indices, shares: Array) -> Array:

@@ -6,15 +6,17 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.cases import Cases, counted
+from stanchion.model.censoring import completed
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
 from stanchion.model.likelihood import expected
 from stanchion.model.links import LOG
 from stanchion.model.replicates import Replicator
-from stanchion.model.spec import Predictor
+from stanchion.model.spec import Model, Predictor
 from stanchion.posterior.blocks import blocks, upright
-from stanchion.posterior.censoring import completed
 from stanchion.posterior.streams import stream
+
+FILLING_WORK = 200  # a response drawn within limits takes about as long as so many expected ones
 
 
 @np.errstate(all="ignore")
@@ -34,7 +36,8 @@ def r_squared(draws: Draws, design: Design, *, groups: bool = True) -> Array:
     weights = replicator.cases.weights
     centre = weights @ coded(design.response.y) / weights.sum()  # about which the squares keep their digits
     sums, squares = np.zeros((2, 2, draws.count, len(centre)))
-    for rows in blocks(design.rows, draws.count * len(centre)):
+    widest = replicator.most if design.response.is_censored and design.response.weights is not None else 1
+    for rows in blocks(design.rows, draws.count * len(centre) * widest):
         part = design.take(rows)
         censored, values = part.response.is_censored, draws.values(part if groups else replace(part, groups={}))
         data = completed(replicator.take(rows), draws.values(part) if censored and not groups else values, rng)
@@ -49,6 +52,14 @@ def r_squared(draws: Draws, design: Design, *, groups: bool = True) -> Array:
     explained, residual = np.maximum(squares - sums**2 / weights.sum(), 0).sum(axis=2)
     result: Array = explained / (explained + residual)
     return result
+
+
+def r_squared_work(model: Model, design: Design) -> int:
+    """In rows, for each draw."""
+    if design.response.censoring is None:
+        return design.rows
+    censored = Replicator.of(model.family, design.response).take(np.flatnonzero(design.response.censoring))
+    return design.rows + FILLING_WORK * censored.entries
 
 
 @np.errstate(all="ignore")

@@ -29,7 +29,7 @@ class CheckRow(OpenRow):
     """The posterior columns are those of the statistic in replicated data."""
 
     statistic: str
-    observed: float | None = Field(description="The statistic in the data.")
+    observed: float | None = Field(description="The statistic in the data, with each row counted by its weight.")
     p_value: float | None = Field(
         description="The share of replicates above the data's value, with ties counting half."
     )

@@ -6,10 +6,10 @@ import numpy as np
 
 from stanchion.arrays import members
 from stanchion.errors import require_within
+from stanchion.model.censoring import is_inspected
 from stanchion.model.draws import Draws
 from stanchion.model.replicates import Replicator
 from stanchion.model.response import Response
-from stanchion.posterior.censoring import is_inspected
 from stanchion.posterior.checks import check, default_statistics, read_statistic
 from stanchion.posterior.limits import CHECKED_VALUES, require_returnable
 from stanchion.posterior.overlap import overlap_rows
@@ -32,7 +32,7 @@ def checks(fitted: Fitted, request: ChecksRequest) -> Answer:
     texts = request.statistics or default_statistics(model)
     statistics = [read_statistic(text, model, table) for text in texts]
     parts = partition(request.by, model, table)
-    entries, simulated = parts.count * len(texts), Replicator.of(model.family, design.response).entries
+    entries, simulated = parts.count * len(texts), Replicator.of(model.family, design.response).work
     draws, notices = affordable_draws(fitted.draws, max(simulated, entries), least=200)
     require_within(entries * draws.count, CHECKED_VALUES, "values of statistics", "Ask for fewer, or by fewer groups.")
     require_returnable(entries, len(request.probs), min(request.draws or 0, draws.count))

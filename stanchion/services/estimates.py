@@ -12,7 +12,7 @@ from stanchion.posterior.effects import coefficient_table, effect_rows
 from stanchion.posterior.hypotheses import hypothesis_rows
 from stanchion.posterior.rows import Answer, posterior_rows
 from stanchion.posterior.sensitivity import sensitivity_rows
-from stanchion.posterior.variance import intraclass, r_squared
+from stanchion.posterior.variance import intraclass, r_squared, r_squared_work
 from stanchion.schemas.common import Notice, Schema
 from stanchion.schemas.hypotheses import HypothesesRequest
 from stanchion.schemas.posterior import EffectsQuery, IntervalOptions
@@ -73,7 +73,7 @@ def hypotheses(fitted: Fitted, request: HypothesesRequest) -> Answer:
 @remembered
 def r2(fitted: Fitted, query: IntervalOptions) -> Answer:
     design = fitted.design
-    draws, notices = affordable_draws(fitted.draws, design.rows, least=400)
+    draws, notices = affordable_draws(fitted.draws, r_squared_work(fitted.model, design), least=400)
     kinds = ["all", "none"] if design.groups else ["all"]
     if design.response.is_censored:
         message = "In each draw the model fills in the censored responses, within their limits."

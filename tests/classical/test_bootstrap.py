@@ -59,6 +59,24 @@ def test_crossed_factors_are_simulated_unless_a_cluster_is_named():
     assert "not nested" in run(fit, 2, cluster="g").notices[0].message
 
 
+@pytest.mark.parametrize("term", ["weights(n)", "cens(c)"])
+def test_crossed_factors_are_simulated_with_counts_or_censoring_too(term):
+    data = grouped(1) | {"n": 1 + np.arange(96) % 3 * 30}
+    data |= {"y": np.minimum(data["y"], 3), "c": data["y"] > 3}
+    fit = maximum(f"y | {term} ~ x + (1 | g) + (1 | h)", data)
+    result = run(fit, 25)
+    assert codes(result) == ["parametric_bootstrap"]
+    assert result.draws[[0, 1, -1]].std(axis=1) == within_monte_carlo_error(fit.estimate.se[[0, 1, -1]], 25)
+
+
+def test_fractional_weights_that_average_one_go_with_their_rows():
+    rng = np.random.default_rng(1)
+    y, w = rng.normal(size=200), rng.lognormal(size=200)
+    sandwich = np.linalg.norm(w * (y - np.average(y, weights=w))) / w.sum()
+    result = run(maximum("y | weights(w, scale = TRUE) ~ 1", {"y": y, "w": w}), 400)
+    assert result.draws[0].std() == within_monte_carlo_error(sandwich, 400)
+
+
 def test_resamples_that_lack_a_category_are_counted():
     result = run(maximum("y ~ rare", {"y": np.sin(np.arange(30)), "rare": (np.arange(30) == 0) * 1}), 400)
     assert codes(result) == ["resamples_failed"]

@@ -65,7 +65,7 @@ def data_means(
     draws = subject.within_budget(sum(each.design.rows for each in averages) * max(len(categories), 1)).draws
     parts = grid.parts(by)
     alike = members(parts.index)  # they differ only in a column of `at`
-    means = (np.array(list(each.means(draws))) for each in averages)
+    means = (each.means(draws) for each in averages)
     values = (np.array([own[rows].mean(axis=0) for rows in alike]) for own in means)
     unit, part, category = np.indices((len(units), parts.count, max(len(categories), 1))).reshape(3, -1)
     labels = {f"key{k}": parts.columns[name].gather(part) for k, name in enumerate(by)}

@@ -5,6 +5,7 @@ import polars as pl
 
 from stanchion.arrays import Array
 from stanchion.errors import InvalidInput
+from stanchion.model.censoring import recorded
 from stanchion.model.replicates import Replicator
 from stanchion.model.samples import Sample
 from stanchion.plots.densities import histograms
@@ -14,7 +15,6 @@ from stanchion.plots.predictive import INTERVAL, frequencies, overlaid_densities
 from stanchion.plots.smoothing import bulk
 from stanchion.plots.style import COLOURS, percentages
 from stanchion.posterior.blocks import thinned
-from stanchion.posterior.censoring import recorded
 from stanchion.posterior.parts import partition
 from stanchion.posterior.predictions import as_numbers
 from stanchion.posterior.streams import stream
@@ -64,8 +64,8 @@ def predictive(subject: Subject) -> Figure:
 
 
 def statistics(subject: Subject) -> Figure:
-    entries = Replicator.of(subject.model.family, subject.design.response).entries
-    query, fitted = subject.query, subject.within_budget(entries, least=50)
+    work = Replicator.of(subject.model.family, subject.design.response).work
+    query, fitted = subject.query, subject.within_budget(work, least=50)
     parts = partition(query.by, subject.model, subject.table)
     few = parts.count * (len(query.statistic) or 4) <= MOST_HISTOGRAMS
     fields = {"statistics": query.statistic or None, "by": query.by, "source": query.source, "prob": 0.9}

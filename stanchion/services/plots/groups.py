@@ -106,7 +106,7 @@ def ridge(subject: Subject) -> Figure:
     if (used := sum(len(some) for _, some, _ in picked)) < len(raw):
         subject.remarks.append(f"From {used:,} of their {len(raw):,} rows.")
     draws = subject.within_budget(used).draws
-    values = (mean_fitted(draws, subject.design.take(own[some]), weights, dpar) for own, some, weights in picked)
+    values = (mean_fitted(draws, subject.design.take(own[some]), weights, dpar)[0] for own, some, weights in picked)
     rows = posterior_rows(values, IntervalOptions(**subject.intervals(*PROBS)), {"label": list(groups)}, draws=2000)
     rows = rows.select("prob", "lower", "upper", "draws", "label", estimate="mean")
     rows = rows.sort("estimate", descending=True, maintain_order=True)

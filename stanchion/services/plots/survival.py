@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from stanchion.arrays import Array, Mask
+from stanchion.model.censoring import Censor, is_inspected
 from stanchion.model.response import Response
 from stanchion.model.samples import Sample
+from stanchion.model.survival import distribution, share_above
 from stanchion.plots.figure import Figure
 from stanchion.plots.marks import evenly
 from stanchion.plots.predictive import POINTS, Line, is_wide, most_lines, survival_curves
 from stanchion.plots.smoothing import quantiles
-from stanchion.posterior.censoring import Censor, is_inspected
-from stanchion.posterior.survival import distribution, share_above
 from stanchion.services.plots.subject import Subject
 
 MOST_STEPS = 300

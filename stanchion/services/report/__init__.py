@@ -16,7 +16,7 @@ from stanchion.plots.render import RENDERER
 from stanchion.posterior.blocks import packed, thinned
 from stanchion.posterior.grid import columns_of
 from stanchion.posterior.rows import posterior_rows
-from stanchion.posterior.variance import intraclass, r_squared
+from stanchion.posterior.variance import intraclass, r_squared, r_squared_work
 from stanchion.schemas.plots import PlotKind, PlotQuery
 from stanchion.schemas.posterior import IntervalQuery
 from stanchion.services import estimates
@@ -73,6 +73,7 @@ def report(context: Context, fitted: Fitted) -> str:
     request = fit.request.model_dump(mode="json", exclude_none=True, exclude={"webhook", "alias", "force"})
     return _TEMPLATES.get_template("report.html").render(
         fit=fit,
+        cases=None if (weights := fitted.design.response.weights) is None else weights.sum(),
         model=model,
         diagnostics=fitted.diagnostics,
         notices=[notice for notice in fitted.notices if notice not in fitted.diagnostics.problems],
@@ -110,7 +111,7 @@ def _shares(fitted: Fitted) -> Iterator[dict[str, Any]]:
     design, model = fitted.design, fitted.model
     if model.prior_only:
         return
-    draws = packed(thinned(fitted.draws, max(VALUES // 2 // design.rows, 40)))
+    draws = packed(thinned(fitted.draws, max(VALUES // 2 // r_squared_work(model, design), 40)))
     shares = {}
     if model.family.kind in ("number", "binary"):
         shares["Variance explained (Bayesian R²)"] = r_squared(draws, design)

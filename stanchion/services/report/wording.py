@@ -9,7 +9,7 @@ from stanchion.wording import join, quote
 
 _ADDITIONS = {
     "trials": "The number of trials is {}.",
-    "weights": "Each row's likelihood is weighted by {}.",
+    "weights": "Each row counts as many times as {} says.",
     "se": "Each response has a known standard error, {}.",
     "censoring": "Responses are censored as {} says.",
     "lb": "Responses below {} could not be observed.",

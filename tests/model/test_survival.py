@@ -3,7 +3,7 @@ import pytest
 from scipy import optimize, stats
 
 from stanchion.model.response import Response
-from stanchion.posterior.survival import distribution, restricted_moments, share_above
+from stanchion.model.survival import distribution, restricted_moments, share_above
 
 RNG = np.random.default_rng(1)
 TIMES, LIMITS, COUNTS = np.ceil(RNG.exponential(5, 60)), np.ceil(RNG.uniform(0, 12, 60)), RNG.integers(1, 5, 60)

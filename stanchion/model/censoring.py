@@ -11,7 +11,7 @@ from stanchion.model.likelihood import censored_range
 from stanchion.model.replicates import Replicator
 from stanchion.model.response import Censoring, Response
 from stanchion.model.samples import Sample
-from stanchion.posterior.survival import product_limit
+from stanchion.model.survival import product_limit
 
 
 def is_inspected(response: Response) -> bool:
