@@ -162,6 +162,12 @@ def test_at_fixes_other_predictors(api, url, spec):
     assert line["y"].to_list() == pytest.approx([row["mean"] for row in table])
 
 
+def test_at_may_pick_a_group(api, url, spec):
+    (line,) = marks(spec("effects", at=["g=g03", "x=0", "x=1"]), "line")
+    table = api.post(f"{url('main')}/marginal-means", json={"by": "x", "at": {"x": [0, 1], "g": "g03"}}).json()["rows"]
+    assert line["y"].to_list() == pytest.approx([row["mean"] for row in table])
+
+
 def test_a_groups_panel_has_its_own_line_and_rows(api, url, spec):
     figure = spec("effects", group="g", level=["g07", "g02"], panels=True)
     names = next(param["value"] for param in figure["params"] if param["name"] == "chart1_panels")

@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 
 from stanchion.arrays import Array, Indices, members
+from stanchion.errors import require_within
 from stanchion.model.cases import sample_rows
 from stanchion.posterior.blocks import blocks, packed, thinned
 from stanchion.posterior.grid import Grid as ReferenceGrid
 from stanchion.posterior.grid import columns_of, reference_grid
+from stanchion.posterior.limits import GRID_ROWS
 from stanchion.posterior.predictions import Quantity
 from stanchion.posterior.rows import posterior_rows
 from stanchion.posterior.standardised import Standardised, fitted_values, is_additive
@@ -36,6 +38,7 @@ def other_columns(subject: Subject, drawn: Sequence[str]) -> list[str]:
     model = subject.model
     predictors = [p for p in model.predictors if p.dpar == "mu" or not is_additive(model)]
     expressions = [part.variable for predictor in predictors for b in predictor.coefficients for part in b.parts]
+    expressions += [part.variable for g in model.groupings for e in g.effects for part in e.parts]
     expressions += [offset for predictor in predictors for offset in predictor.offsets]
     expressions += [text for field, text in model.outcome.additions if field in ("lb", "ub")]
     used = columns_of(model, expressions)
@@ -49,6 +52,7 @@ def data_means(
     model, design, dpar = subject.model, subject.design, ResponseScale(subject, subject.query.dpar).dpar
     units, categories = lines or {"": np.arange(design.rows)}, Quantity(model, "mean", dpar).categories
     points, trivial = grid.rows * len(units), is_additive(model) and lines is None
+    require_within(points, GRID_ROWS, "points on its curves", "Pick some values with `at`, or groups with `level`.")
     most = 1 if trivial else int(np.clip(VALUES // 1000 // points, FEWEST_ROWS, MOST_ROWS))
     columns, averages = subject.table.select(source.name for source in model.sources), []
     for rows in units.values():
@@ -66,7 +70,11 @@ def data_means(
     parts = grid.parts(by)
     alike = members(parts.index)  # they differ only in a column of `at`
     means = (each.means(draws) for each in averages)
+<<<<<<< Updated upstream
     values = (np.array([own[rows].mean(axis=0) for rows in alike]) for own in means)
+=======
+    values = (np.array([np.average(own[rows], axis=0, weights=grid.shares[rows]) for rows in alike]) for own in means)
+>>>>>>> Stashed changes
     unit, part, category = np.indices((len(units), parts.count, max(len(categories), 1))).reshape(3, -1)
     labels = {f"key{k}": parts.columns[name].gather(part) for k, name in enumerate(by)}
     labels |= {"line": pl.Series(list(units)).gather(unit)} if lines else {}

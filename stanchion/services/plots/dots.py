@@ -17,11 +17,14 @@ from stanchion.wording import listing
 MOST_DOTS = 2000
 
 
-def dots(subject: Subject, raw: pl.DataFrame, curves: pl.DataFrame, others: Sequence[str]) -> pl.DataFrame:
+def dots(
+    subject: Subject, raw: pl.DataFrame, curves: pl.DataFrame, others: Sequence[str], *, own_groups: bool
+) -> pl.DataFrame:
     """Outcomes that are only 0 or 1 show nothing one by one, so they and all successes in trials are drawn as shares.
 
     Rows that differ in `others` could lie far from a curve that is right. Each dot is then put as far from its curve
-    as it is from what the fit expects of its own rows, as a partial residual is.
+    as it is from what the fit expects of its own rows, as a partial residual is. With `own_groups`, a curve has
+    the effects of its rows' groups.
     """
     model = subject.model
     pooled = model.family.kind != "number" or "trials" in model.family.additions
@@ -34,7 +37,7 @@ def dots(subject: Subject, raw: pl.DataFrame, curves: pl.DataFrame, others: Sequ
         subject.remarks.extend(["Dots are the raw shares."] * pooled)
         return raw_means(subject, raw) if pooled else raw
 
-    groups = "line" in curves or not is_additive(model)
+    groups = own_groups or not is_additive(model)
     rows, index = np.unique(raw["row"].to_numpy(), return_inverse=True)
     category = (
         raw["category"].replace_strict(model.categories, range(len(model.categories))) if "category" in raw else 0
@@ -42,7 +45,7 @@ def dots(subject: Subject, raw: pl.DataFrame, curves: pl.DataFrame, others: Sequ
     raw = raw.with_columns(
         own=own_means(subject, rows, groups=groups)[index, category], drawn=_heights(raw, curves, keys)
     )
-    held = [*others, *(grouping.name for grouping in model.groupings if groups and "line" not in curves)]
+    held = [*others, *(grouping.name for grouping in model.groupings if groups and not own_groups)]
     subject.remarks.append(f"Dots are the {'shares' if pooled else 'responses'}, adjusted for {listing(held, most=5)}.")
     raw = raw_means(subject, raw) if pooled else raw
     own, drawn = raw["own"].to_numpy(), raw["drawn"].to_numpy()

@@ -11,6 +11,7 @@ from stanchion.model.recipe import Source
 from stanchion.plots.curves import Axes, curves
 from stanchion.plots.figure import Figure
 from stanchion.plots.marks import evenly
+from stanchion.posterior.grid import named_groupings
 from stanchion.posterior.parts import column_values
 from stanchion.posterior.standardised import is_additive
 from stanchion.services.plots.averages import data_means, other_columns, plot_grid
@@ -51,7 +52,10 @@ def effects(subject: Subject) -> Figure:
     group = ChosenGroups(subject, MOST_PANELS if in_panels else MOST_CURVES) if query.group else None
     strands = STRANDS // (4 if by or in_panels else 1) if query.style == "spaghetti" else None
 
-    grid = plot_grid(subject, [x, *by], at) if scale.is_of_data else None
+    # A column that only names groups picks their effects, as it does in marginal means.
+    of_groups = {source.name for source in subject.model.sources if source.roles == ("group",)}
+    picks_groups = bool(of_groups & {*by, *at})
+    grid = plot_grid(subject, [x, *by], at) if scale.is_of_data and not picks_groups else None
 
     def predicted(own: ChosenGroups | None, draws: int | None) -> pl.DataFrame:
         if grid is not None:
@@ -92,11 +96,13 @@ def effects(subject: Subject) -> Figure:
     shown = None
     if scale.is_of_data:
         raw = arranged(raw_rows(subject, x, levels, by, fit, group)).drop_nulls(["x", "y"])
-        shown = dots(subject, raw, fit if lines is None else lines, other_columns(subject, _exact(subject, x, by, fit)))
+        exact = _exact(subject, x, by, fit)
+        others = other_columns(subject, exact) + sorted(of_groups - {*exact}) * picks_groups
+        shown = dots(subject, raw, fit if lines is None else lines, others, own_groups=picks_groups or bool(group))
     chart = curves(placed(fit), axes, raw=shown, groups=None if lines is None else placed(lines))
     spread = f"{strands} draws" if strands and not levels else subject.interval_words(0.95)
     whose = (
-        f" for each {query.group}" if panel == "line" else _averaging(subject, [x, *by, *at], of_data=scale.is_of_data)
+        f" for each {query.group}" if panel == "line" else _averaging(subject, [x, *by, *at], of_data=grid is not None)
     )
     notes = [f"The posterior mean{whose}, with {spread}."]
     notes += [f"Each thin line is one {query.group}."] * (lines is not None)
@@ -158,7 +164,8 @@ def _exact(subject: Subject, x: str, by: list[str], fit: pl.DataFrame) -> list[s
 
 def _averaging(subject: Subject, named: list[str], *, of_data: bool) -> str:
     groupings = [grouping.name for grouping in subject.model.groupings]
-    typical = " in a typical group" * bool(groupings)
+    picked = named_groupings(subject.model, subject.table, named)
+    typical = " in a typical group" * (len(picked) < len(groupings))
     if not of_data:
         return typical
     additive = is_additive(subject.model)
