@@ -70,11 +70,7 @@ def data_means(
     parts = grid.parts(by)
     alike = members(parts.index)  # they differ only in a column of `at`
     means = (each.means(draws) for each in averages)
-<<<<<<< Updated upstream
-    values = (np.array([own[rows].mean(axis=0) for rows in alike]) for own in means)
-=======
     values = (np.array([np.average(own[rows], axis=0, weights=grid.shares[rows]) for rows in alike]) for own in means)
->>>>>>> Stashed changes
     unit, part, category = np.indices((len(units), parts.count, max(len(categories), 1))).reshape(3, -1)
     labels = {f"key{k}": parts.columns[name].gather(part) for k, name in enumerate(by)}
     labels |= {"line": pl.Series(list(units)).gather(unit)} if lines else {}
