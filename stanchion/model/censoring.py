@@ -23,7 +23,7 @@ def is_inspected(response: Response) -> bool:
     return bool(crossed or (response.censoring == Censoring.INTERVAL).any())
 
 
-def filling(replicator: Replicator) -> Replicator:
+def _filling(replicator: Replicator) -> Replicator:
     """Of censored rows: what simulates each within its limits."""
     family, response = replicator.family, replicator.response
     start, end = censored_range(family, response)
@@ -38,7 +38,7 @@ def completed(replicator: Replicator, values: Values, rng: np.random.Generator) 
         return recorded(response)
     exact, draws = np.flatnonzero(response.censoring == Censoring.NONE), values.shape[1]
     linear = {name: np.broadcast_to(a, (len(response.y), draws))[censored] for name, a in values.linear.items()}
-    filled = filling(replicator.take(censored)).simulate(replace(values, linear=linear), rng)
+    filled = _filling(replicator.take(censored)).simulate(replace(values, linear=linear), rng)
 
     def stacked(known: Array, drawn: Array) -> Array:
         return np.vstack([np.broadcast_to(known[exact, None], (len(exact), drawn.shape[1])), drawn])

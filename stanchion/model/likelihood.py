@@ -14,6 +14,8 @@ from stanchion.model.families.base import TINY, Family, Values
 from stanchion.model.links import log1m_exp
 from stanchion.model.response import Censoring, Response
 
+UNDERFLOW = -600  # the logarithm of a probability near the least that a number can hold
+
 
 @np.errstate(all="ignore")
 def log_likelihood(family: Family, response: Response, values: Values) -> Array:
@@ -26,7 +28,7 @@ def log_likelihood(family: Family, response: Response, values: Values) -> Array:
         for kind in (Censoring.LEFT, Censoring.RIGHT, Censoring.INTERVAL):  # apart, as each needs only some tails
             keep = np.broadcast_to(response.censoring == kind, result.shape)
             start, end = (np.broadcast_to(limit, keep.shape)[keep] for limit in limits)
-            result[keep] = _log_between(family, start, end, _select(p, keep))
+            result[keep] = _log_censored(family, start, end, _select(p, keep))
     if _is_truncated(response):
         result = result - _log_between(family, *truncation(family, response), p)
     if not (valid := in_range(family, values)).all() or np.isnan(result).any():
@@ -125,6 +127,19 @@ def _log_between(family: Family, lower: Array, upper: Array, p: Values) -> Array
         below_upper + log1m_exp(below_lower - below_upper),
         above_lower + log1m_exp(above_upper - above_lower),
     )
+
+
+def _log_censored(family: Family, start: Array, end: Array, p: Values) -> Array:
+    """A tail so remote that it rounds to 0 falls off as the density at its limit does, which then stands in for it.
+
+    A search that starts far from the data would otherwise have no slope to follow.
+    """
+    result = _log_between(family, start, end, p)
+    if (lost := ~(result > -np.inf) & (start < end)).any():
+        limits = (start[lost] + family.support.discrete, end[lost])
+        nearest = np.fmax(*(_log_tail(family.log_density, y, _select(p, lost), -np.inf) for y in limits))
+        result[lost] = np.where(nearest < UNDERFLOW, nearest, result[lost])
+    return result
 
 
 def _draw_between(family: Family, lower: Array, upper: Array, p: Values, rng: np.random.Generator) -> Array:

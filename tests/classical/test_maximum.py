@@ -113,6 +113,14 @@ def test_huge_counts_pin_down_each_group_so_that_the_sd_is_that_of_their_logarit
     assert estimate.se == pytest.approx(logs.std() / np.sqrt([8, 16]), rel=0.02)
 
 
+def test_censored_counts_are_fitted_from_a_start_at_which_their_tails_round_to_zero():
+    rng, x = np.random.default_rng(1), np.repeat([0, 1], 20)
+    y, limit = rng.poisson(np.where(x, 40_000, 10_000)), 40_000
+    data = {"y": np.minimum(y, limit), "c": y > limit, "x": x}
+    estimate = maximum("y | cens(c) ~ x", data, family="poisson").estimate
+    assert estimate.converged and named(estimate)["b_x"] == pytest.approx(np.log(4), abs=3 * estimate.se[1])
+
+
 def test_priors_and_their_bounds_play_no_part():
     priors = [{"prior": "normal(5, 0.1)", "class": "sigma", "lb": 4}, {"prior": "normal(0, 1)", "ub": 0}]
     plain, given = (maximum("y ~ x + (1 | g)", grouped(6), priors=p).estimate for p in ([], priors))

@@ -36,8 +36,9 @@ def survival(
         own, simulated = response.take(rows), replicates.take(rows[replicates.rows])
         x = _limits(own)
         x = np.append(limits[0], x[evenly(len(x), MOST_STEPS)])
-        # The first point is just short of the first value, so that the step there is drawn.
-        data = share_above(*distribution(own, weights[rows]), np.append(np.nextafter(x[0], -np.inf), x[1:]))
+        # The first point is just short of the first value, so that a step there is drawn.
+        first = x[0] if inspected else np.nextafter(x[0], -np.inf)
+        data = share_above(*distribution(own, weights[rows]), np.append(first, x[1:]))
         grid = np.geomspace(x[0], x[-1], POINTS) if logged else np.linspace(x[0], x[-1], POINTS)
         simulated = Sample(simulated.y, (np.cumsum(rows) - 1)[simulated.rows], simulated.weights)
         lines[label] = [(x, data), *_replicated(simulated, own, grid, rng)]
