@@ -30,7 +30,7 @@ from stanchion.schemas.model import ModelRequest
 from stanchion.schemas.sampling import Sampler
 from stanchion.stan_models.fit import Machine, fit_model
 from stanchion.stan_models.prior_draws import prior_draws
-from stanchion.stan_models.target import Target, tuned_target
+from stanchion.stan_models.programs.choice import Parameterisation, tuned_parameterisation
 from stanchion.tables.read import from_columns
 
 ROWS = 48
@@ -97,8 +97,8 @@ def columns_of(scenario: Scenario) -> dict[str, np.ndarray]:
     return {"y": y, "n": np.full(ROWS, 8), "x": x + 1, "w": w, "g": g, "few": g % 3, "item": np.arange(ROWS) % 5}
 
 
-def without_a_jacobian(*arguments, **options) -> Target:
-    target = tuned_target(*arguments, **options)
+def without_a_jacobian(*arguments, **options) -> Parameterisation:
+    target = tuned_parameterisation(*arguments, **options)
     code, removed = re.subn(r"log_weight \+= t_sd_1\[1\];", "", target.program.code)
     assert removed == 1
     return replace(target, program=replace(target.program, code=code))
@@ -129,7 +129,11 @@ def one_fit(name: str, seed: int) -> dict[str, float] | None:
     except DataError:
         return None
     sampler = Sampler(chains=1, draws=200, thin=2, warmup=200, adapt_delta=0.9, max_treedepth=10, seed=seed)
-    with patch("stanchion.stan_models.fit.tuned_target", without_a_jacobian) if name == BROKEN else nullcontext():
+    with (
+        patch("stanchion.stan_models.fit.tuned_parameterisation", without_a_jacobian)
+        if name == BROKEN
+        else nullcontext()
+    ):
         draws = fit_model(built.model, built.design, sampler, Machine(Path())).draws
     true, drawn = quantities(truth, built.design), quantities(draws, built.design)
     return {key: ((drawn[key] < true[key]).sum() + rng.random()) / (draws.count + 1) for key in true}

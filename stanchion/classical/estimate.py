@@ -6,8 +6,8 @@ import numpy as np
 from scipy import special
 
 from stanchion.arrays import Array
-from stanchion.model.coordinates import constrain, slope, unconstrain
 from stanchion.model.distributions import Prior
+from stanchion.model.parameters.bounds import constrain, derivative, unconstrain
 from stanchion.model.spec import Model
 from stanchion.schemas.common import Notice
 
@@ -50,7 +50,7 @@ class Estimate:
                 )
             else:
                 x = unconstrain(self.values[j], ranges[name])
-                limits[:, j] = constrain(x + reach[:, j] / slope(x, ranges[name]), ranges[name])
+                limits[:, j] = constrain(x + reach[:, j] / derivative(x, ranges[name]), ranges[name])
         return np.where(np.isfinite(limits), limits, np.nan)
 
 

@@ -12,7 +12,7 @@ from stanchion.classical.laplace import Laplace
 from stanchion.classical.maximum import Maximum
 from stanchion.classical.parameters import Parameters
 from stanchion.classical.search import Constraint, Objective, descend, whiten
-from stanchion.model.coordinates import constrain
+from stanchion.model.parameters.bounds import constrain
 
 SPACING = 0.3  # of the points, in the root of the deviance, which is a standard error where Wald's interval is right
 MOST_POINTS, MOST_FAILURES = 30, 3  # on each side

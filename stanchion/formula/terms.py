@@ -9,14 +9,14 @@ from stanchion.wording import quote
 
 MAX_TERMS = 5_000
 
-type Term = tuple[Node, ...]  # the variables that are multiplied, in the order in which the formula first names them
+type Product = tuple[Node, ...]  # the variables that are multiplied, in the order in which the formula first names them
 type _Sets = dict[frozenset[int], None]  # an ordered set of terms, each a set of positions among the variables
 
 
 @dataclass(frozen=True)
 class Terms:
     intercept: bool
-    terms: tuple[Term, ...]  # main effects first, then pairs, and so on
+    terms: tuple[Product, ...]  # main effects first, then pairs, and so on
     offsets: tuple[Node, ...] = ()
     groups: tuple["GroupTerm", ...] = ()
     removed: tuple[Node, ...] = ()  # variables that are named, but left in no term
@@ -25,7 +25,7 @@ class Terms:
 @dataclass(frozen=True)
 class GroupTerm:
     effects: Terms
-    factor: Term
+    factor: Product
     correlated: bool
     id: str | None
     node: Node
@@ -36,7 +36,7 @@ def expand(node: Node, dot: Sequence[str] = ()) -> Terms:
     algebra = _Algebra(dot)
     sets = sorted(algebra.sets(node), key=len)
     variables = list(algebra.variables)
-    terms: list[Term] = []
+    terms: list[Product] = []
     offsets: list[Node] = []
     groups: list[GroupTerm] = []
     for term in (tuple(variables[position] for position in sorted(positions)) for positions in sets):

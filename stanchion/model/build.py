@@ -9,12 +9,12 @@ from stanchion.errors import DataError, FormulaError
 from stanchion.formula.formulas import read_formulas
 from stanchion.formula.syntax import Node
 from stanchion.model.building.addition_notices import addition_notices
-from stanchion.model.building.columns import Layout
+from stanchion.model.building.columns import ColumnLayout
 from stanchion.model.building.families import find_family, find_link
 from stanchion.model.building.given_priors import GivenPriors
 from stanchion.model.building.groupings import build_groupings
 from stanchion.model.building.left_side import LeftSide, find_categories, read_left_side
-from stanchion.model.building.parameters import Parameters
+from stanchion.model.building.parameters import ParameterBuilder
 from stanchion.model.building.right_sides import RightSide, assign, read_right_side
 from stanchion.model.building.rough_fit import with_room
 from stanchion.model.building.sources import complete_rows, find_sources
@@ -63,7 +63,7 @@ def build_model(request: ModelRequest, table: Table, limits: ModelLimits | None 
     learner.notices.extend(addition_notices(learner.frame, left, response))
 
     priors = GivenPriors(request.priors, [parameter.name for parameter in family.parameters if parameter.main])
-    parameters = Parameters(family, response, learner, Layout(learner, limits), priors)
+    parameters = ParameterBuilder(family, response, learner, ColumnLayout(learner, limits), priors)
     predictors = tuple(parameters.predictor(dpar, *pair) for dpar, pair in sides.items())
     group_terms = [(dpar, term) for dpar, (side, _) in sides.items() for term in side.terms.groups]
     groupings = build_groupings(group_terms, parameters, limits)

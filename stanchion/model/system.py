@@ -15,10 +15,10 @@ import numpy as np
 from scipy import sparse
 
 from stanchion.arrays import Array, Indices
-from stanchion.model.coordinates import constrain, unconstrain
 from stanchion.model.design import Design
 from stanchion.model.families.base import Values
 from stanchion.model.links import LINKS
+from stanchion.model.parameters.bounds import constrain, unconstrain
 from stanchion.model.prior_scale import from_standard, orthogonal_groups, standard_priors
 from stanchion.model.spec import Coefficient, Model, Predictor, Scalar
 

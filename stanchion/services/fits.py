@@ -25,7 +25,7 @@ from stanchion.services.models import build, observations
 from stanchion.services.records import Paging, by_id, missing, page, repeated
 from stanchion.services.webhooks import check_webhook
 from stanchion.stan_models.fit import fit_model
-from stanchion.stan_models.schedule import DRAWS
+from stanchion.stan_models.sampling.schedule import DRAWS
 from stanchion.storage.draws import write_draws
 from stanchion.storage.files import draws_key
 from stanchion.storage.models import StoredModel

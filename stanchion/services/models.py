@@ -12,7 +12,7 @@ from stanchion.schemas.fits import FitRequest, ModelDescription, Observations, P
 from stanchion.services.context import Context
 from stanchion.services.datasets import load_table
 from stanchion.services.fitted import Accepted
-from stanchion.stan_models.plain import plain_program
+from stanchion.stan_models.programs.plain import plain_program
 from stanchion.tables.table import Table
 
 

@@ -11,8 +11,8 @@ from stanchion.model.system import System
 from stanchion.schemas.sampling import Sampler
 from stanchion.stan_models.engines.base import EngineError
 from stanchion.stan_models.fit import Fitting, Machine
-from stanchion.stan_models.mass import log_mass
-from stanchion.stan_models.pilot import PilotFailed
+from stanchion.stan_models.pilot.scoring import PilotFailed
+from stanchion.stan_models.sampling.mass import log_mass
 
 
 @dataclass(frozen=True)

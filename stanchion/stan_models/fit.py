@@ -16,23 +16,23 @@ from stanchion.model.distributions import Prior
 from stanchion.model.draws import Draws
 from stanchion.model.response import Response
 from stanchion.model.spec import Coefficient, Model, Predictor, Scalar
+from stanchion.model.stan_writer import Program
 from stanchion.model.system import System
 from stanchion.posterior.convergence import Convergence, convergence
 from stanchion.schemas.common import Notice
 from stanchion.schemas.sampling import Attempt, Diagnostics, Sampler
-from stanchion.stan_models.chains import Chains
-from stanchion.stan_models.collect import collect
-from stanchion.stan_models.conflict import strained_scales
 from stanchion.stan_models.engines.base import Engine, EngineError, Run, Sample
 from stanchion.stan_models.engines.compiled import CmdStan, is_installed
 from stanchion.stan_models.engines.interpreted import Stanli
-from stanchion.stan_models.health import judge
-from stanchion.stan_models.modes import main_mode
-from stanchion.stan_models.pilot import PilotFailed
+from stanchion.stan_models.pilot.scoring import PilotFailed
 from stanchion.stan_models.prior_draws import prior_draws
-from stanchion.stan_models.schedule import first_run, next_run, only_lengthens
-from stanchion.stan_models.source import Program
-from stanchion.stan_models.target import Target, plain_target, tuned_target
+from stanchion.stan_models.programs.choice import Parameterisation, plain_parameterisation, tuned_parameterisation
+from stanchion.stan_models.sampling.chains import Chains
+from stanchion.stan_models.sampling.collect import collect
+from stanchion.stan_models.sampling.conflict import strained_scales
+from stanchion.stan_models.sampling.health import judge
+from stanchion.stan_models.sampling.modes import main_mode
+from stanchion.stan_models.sampling.schedule import first_run, next_run, only_lengthens
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def fit_model(model: Model, design: Design, sampler: Sampler, machine: Machine) 
             )
             message = f"The textbook form of the model was sampled, since {reason}. It is slower, but as exact."
             fitting.notices.append(Notice(code="plain_program", message=message))
-            chains = fitting.prepare(plain_target(system))
+            chains = fitting.prepare(plain_parameterisation(system))
         return fitting.sample(system, chains)[0]
     except EngineError as error:
         raise SamplingError(str(error)) from error
@@ -97,12 +97,12 @@ class Fitting:
         summary = convergence(draws.population, run.chains)
         return self._finish(draws, summary, [judge(draws, summary, run, "prior", None)])
 
-    def tune(self, system: System, *, normalised: bool = False) -> Target:
+    def tune(self, system: System, *, normalised: bool = False) -> Parameterisation:
         with self.stage("pilot"):
             pilot, self.problems = main_mode(system)
-            return tuned_target(system, pilot, normalised=normalised)
+            return tuned_parameterisation(system, pilot, normalised=normalised)
 
-    def prepare(self, target: Target) -> Chains:
+    def prepare(self, target: Parameterisation) -> Chains:
         assert self.sampler.seed is not None
         with self.stage("build"):
             return Chains(target, self._engine, self.sampler.chains, self.sampler.seed, self.machine.cores)

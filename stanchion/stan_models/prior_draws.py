@@ -7,11 +7,11 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.model.distributions import Prior
 from stanchion.model.draws import Draws
+from stanchion.model.parameters.correlation import cholesky_factor, lkj_shapes
 from stanchion.model.prior_scale import standard_priors
 from stanchion.model.spec import Model
-from stanchion.stan_models.collect import assemble
-from stanchion.stan_models.correlation import cholesky_factor, lkj_shapes
-from stanchion.stan_models.source import sampled_name
+from stanchion.model.stan_writer import sampled_name
+from stanchion.stan_models.sampling.collect import assemble
 
 
 def prior_draws(model: Model, chains: int, draws: int, seed: int) -> Draws:

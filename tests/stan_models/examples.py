@@ -7,10 +7,10 @@ import numpy as np
 from stanchion.model.build import build_model
 from stanchion.model.system import System
 from stanchion.schemas.model import ModelRequest
-from stanchion.stan_models.pilot import run_pilot
-from stanchion.stan_models.shorten import shorten
-from stanchion.stan_models.starts import pooled_start
-from stanchion.stan_models.target import tuned_target
+from stanchion.stan_models.pilot.aggregation import aggregate
+from stanchion.stan_models.pilot.scoring import run_pilot
+from stanchion.stan_models.pilot.starts import pooled_start
+from stanchion.stan_models.programs.choice import tuned_parameterisation
 from stanchion.tables.read import from_columns
 
 
@@ -99,4 +99,4 @@ def pilot_of(system):
 
 
 def tuned(system, *, merge=True, **options):
-    return tuned_target(system, pilot_of(shorten(system) if merge else system), **options)
+    return tuned_parameterisation(system, pilot_of(aggregate(system) if merge else system), **options)

@@ -5,7 +5,7 @@ import stanli
 from scipy import linalg, special, stats
 
 from stanchion.model.likelihood import log_likelihood
-from stanchion.stan_models.collect import assemble
+from stanchion.stan_models.sampling.collect import assemble
 
 
 def centred_parameters(draws):

@@ -13,7 +13,7 @@ from stanchion.schemas.sampling import Sampler
 from stanchion.stan_models.engines import compiled
 from stanchion.stan_models.engines.interpreted import Stanli
 from stanchion.stan_models.fit import Machine, fit_model
-from stanchion.stan_models.plain import plain_program
+from stanchion.stan_models.programs.plain import plain_program
 from tests.stan_models.examples import REQUESTS, build, example, tuned
 
 needs_cmdstan = pytest.mark.skipif(not compiled.is_installed(), reason="CmdStan is not installed")

@@ -8,8 +8,8 @@ from scipy import stats
 
 from stanchion.model.system import System
 from stanchion.stan_models.engines.interpreted import Stanli
-from stanchion.stan_models.plain import plain_program, plain_start
-from stanchion.stan_models.shorten import shorten
+from stanchion.stan_models.pilot.aggregation import aggregate
+from stanchion.stan_models.programs.plain import plain_program, plain_start
 from stanchion.tables.read import from_columns
 from tests.stan_models.examples import REQUESTS, build, example, table, tuned
 from tests.stan_models.reference import Probe, dense_effects, log_joint, log_prior
@@ -44,7 +44,7 @@ def test_whitened_program_is_the_model(name, merge):
 
 @pytest.mark.parametrize("name", MERGED)
 def test_equal_rows_are_merged(name):
-    assert shorten(example(name)).design.rows <= 18
+    assert aggregate(example(name)).design.rows <= 18
 
 
 def test_columns_that_are_the_same_throughout_a_level_are_worked_out_by_level():

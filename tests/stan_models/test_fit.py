@@ -6,11 +6,11 @@ from scipy import stats
 
 from stanchion.errors import SamplingError
 from stanchion.schemas.sampling import Sampler
-from stanchion.stan_models import modes
 from stanchion.stan_models.evidence import log_marginal_likelihood
 from stanchion.stan_models.fit import Machine, fit_model
-from stanchion.stan_models.pilot import PilotFailed
-from stanchion.stan_models.schedule import first_run, next_run
+from stanchion.stan_models.pilot.scoring import PilotFailed
+from stanchion.stan_models.sampling import modes
+from stanchion.stan_models.sampling.schedule import first_run, next_run
 from stanchion.tables.read import from_columns
 from tests.stan_models.examples import REQUESTS, build, example, prior
 from tests.stan_models.reference import centred_parameters
@@ -110,7 +110,7 @@ def test_a_run_that_only_needs_more_time_is_continued_and_keeps_its_draws():
 
 
 def test_divergences_in_warm_up_call_for_a_smaller_step(monkeypatch):
-    monkeypatch.setattr("stanchion.stan_models.schedule.FIRST_ADAPT_DELTA", 0.02)
+    monkeypatch.setattr("stanchion.stan_models.sampling.schedule.FIRST_ADAPT_DELTA", 0.02)
     attempt = fit(example("correlated")).diagnostics.attempts[0]
     assert attempt.adapt_delta >= 0.9
     assert attempt.divergences == 0

@@ -5,9 +5,9 @@ import pytest
 
 from stanchion.posterior.convergence import convergence
 from stanchion.schemas.sampling import Sampler
-from stanchion.stan_models.health import judge
 from stanchion.stan_models.prior_draws import prior_draws
-from stanchion.stan_models.schedule import first_run
+from stanchion.stan_models.sampling.health import judge
+from stanchion.stan_models.sampling.schedule import first_run
 from tests.stan_models.examples import example
 
 

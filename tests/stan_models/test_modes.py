@@ -10,7 +10,7 @@ from scipy import special, stats
 from stanchion.posterior.prior_widths import widened
 from stanchion.schemas.sampling import Sampler
 from stanchion.stan_models.fit import Machine, fit_model
-from stanchion.stan_models.modes import main_mode
+from stanchion.stan_models.sampling.modes import main_mode
 from stanchion.tables.read import from_columns
 from tests.stan_models.examples import build, example, pilot_of, prior
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from stanchion.stan_models.plain import plain_program
+from stanchion.stan_models.programs.plain import plain_program
 from stanchion.tables.read import from_columns
 from tests.stan_models.examples import build, example, tuned
 

@@ -4,21 +4,21 @@ import numpy as np
 import pytest
 from scipy import special
 
+from stanchion.model.stan_writer import StanWriter
 from stanchion.schemas.common import Notice
 from stanchion.schemas.sampling import Sampler
 from stanchion.stan_models.engines.base import Run
 from stanchion.stan_models.engines.interpreted import Stanli
 from stanchion.stan_models.fit import Machine, fit_model
-from stanchion.stan_models.retune import Position, last_position, retuned
-from stanchion.stan_models.schedule import first_run, next_run
-from stanchion.stan_models.source import Source
-from stanchion.stan_models.warmup import normal_step_size, pooled_step_size
+from stanchion.stan_models.sampling.retune import Position, last_position, retuned
+from stanchion.stan_models.sampling.schedule import first_run, next_run
+from stanchion.stan_models.sampling.warmup import normal_step_size, pooled_step_size
 from stanchion.tables.read import from_columns
 from tests.stan_models.examples import build, example
 
 
 def normals(x_sds, z_sds):
-    source = Source(normalised=True)
+    source = StanWriter(normalised=True)
     for vector, sds in [(source.standard(len(x_sds)), x_sds), (source.parameter("z", len(z_sds)), z_sds)]:
         source.add("model", f"target += normal_lpdf({vector} | 0, {source.data(f'sd_{len(sds)}', np.array(sds))});")
     return source.program()
@@ -54,7 +54,7 @@ def test_retuning_lengthens_the_step_and_keeps_the_density_of_the_chains_places(
 
 
 def test_retuning_a_ridge_keeps_the_normalising_constant():
-    source = Source(normalised=True)
+    source = StanWriter(normalised=True)
     covariance = source.data("covariance", np.array([[4, 3.8], [3.8, 4]]))
     source.add("model", f"target += multi_normal_lpdf({source.standard(2)} | [0, 0]', {covariance});")
     program = source.program()

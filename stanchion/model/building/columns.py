@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from stanchion.formula.syntax import Node
-from stanchion.formula.terms import Term, Terms
+from stanchion.formula.terms import Product, Terms
 from stanchion.model.building.variables import Learner
 from stanchion.model.limits import ModelLimits
 from stanchion.model.recipe import Factor, Part
@@ -16,7 +16,7 @@ from stanchion.model.recipe import Factor, Part
 class DesignColumn:
     label: str
     parts: tuple[Part, ...] = ()
-    term: Term = ()
+    term: Product = ()
     is_level: bool = True  # stands for an intercept: of all rows, or of one cell in a model that has none
 
     @property
@@ -24,7 +24,7 @@ class DesignColumn:
         return any(part.coding == "number" for part in self.parts)
 
 
-class Layout:
+class ColumnLayout:
     """Lays out each design matrix of a model, and counts their columns against the limits before any is filled."""
 
     def __init__(self, learner: Learner, limits: ModelLimits) -> None:

@@ -54,7 +54,7 @@ def _read(node: Node) -> Prior:
 
 
 @dataclass(frozen=True)
-class Target:
+class PriorAddress:
     """A parameter as a prior addresses it."""
 
     class_: str
@@ -73,17 +73,19 @@ class GivenPriors:
 
     def __init__(self, requests: Sequence[PriorRequest], main: Sequence[str]) -> None:
         self._main = main
-        self._priors: dict[Target, Prior] = {}
-        self._matched: dict[Target, set[str | None]] = {}  # for each given prior, the coefficients that it met
-        self._targets: dict[Target, None] = {}
+        self._priors: dict[PriorAddress, Prior] = {}
+        self._matched: dict[PriorAddress, set[str | None]] = {}  # for each given prior, the coefficients that it met
+        self._targets: dict[PriorAddress, None] = {}
         for request in requests:
             dpar = None if request.dpar == "mu" else request.dpar
-            target = Target(request.class_, dpar or None, request.group or None, request.coef or None)
+            target = PriorAddress(request.class_, dpar or None, request.group or None, request.coef or None)
             if target in self._priors:
                 raise PriorError(f"Two priors are given for {target}. Keep one.")
             self._priors[target] = _checked(request, target)
 
-    def choose(self, target: Target, default: Prior, lower: float | None = None, upper: float | None = None) -> Prior:
+    def choose(
+        self, target: PriorAddress, default: Prior, lower: float | None = None, upper: float | None = None
+    ) -> Prior:
         """The narrowest prior that was given, or else the default; cut to the range that the parameter can have."""
         self._targets[target] = None
         matches = self._matches(target) if self._priors else []
@@ -91,7 +93,7 @@ class GivenPriors:
             self._matched.setdefault(match, set()).add(target.coef)
         return _resolved(self._priors[matches[0]] if matches else default, target, lower, upper)
 
-    def given(self, target: Target) -> Prior | None:
+    def given(self, target: PriorAddress) -> Prior | None:
         return next((self._priors[match] for match in self._matches(target)), None) if self._priors else None
 
     def check_all_matched(self) -> None:
@@ -104,16 +106,16 @@ class GivenPriors:
                     "Put the one that you mean in backticks."
                 )
 
-    def _matches(self, target: Target) -> list[Target]:
+    def _matches(self, target: PriorAddress) -> list[PriorAddress]:
         """The narrowest first: a coefficient, then a group, then one of several main parameters."""
         dpars = [target.dpar, None] if target.dpar in self._main else [target.dpar]
         keys = (
-            Target(target.class_, d, g, c)
+            PriorAddress(target.class_, d, g, c)
             for c, g, d in product(_spellings(target.coef), _spellings(target.group), dpars)
         )
         return [key for key in dict.fromkeys(keys) if key in self._priors]
 
-    def _unmatched(self, asked: Target, prior: Prior) -> PriorError:
+    def _unmatched(self, asked: PriorAddress, prior: Prior) -> PriorError:
         targets = list(self._targets)
         hint = ""
         for field in ("class_", "dpar", "group", "coef"):
@@ -136,7 +138,7 @@ def _spellings(name: str | None) -> list[str | None]:
     return [None] if name is None else [f"`{name}`", name, name.replace(" ", ""), brms_spelling(name), None]
 
 
-def _checked(request: PriorRequest, target: Target) -> Prior:
+def _checked(request: PriorRequest, target: PriorAddress) -> Prior:
     prior = replace(parse_prior(request.prior), lower=request.lb, upper=request.ub)
     if (prior.distribution == "lkj") != (target.class_ == "cor"):
         raise PriorError(f"{prior} cannot serve class {quote(target.class_)}: class `cor`, and only it, takes `lkj()`.")
@@ -145,7 +147,7 @@ def _checked(request: PriorRequest, target: Target) -> Prior:
     return prior
 
 
-def _resolved(prior: Prior, target: Target, lower: float | None, upper: float | None) -> Prior:
+def _resolved(prior: Prior, target: PriorAddress, lower: float | None, upper: float | None) -> Prior:
     low, high = -np.inf if lower is None else lower, np.inf if upper is None else upper
     within = f"{target} lies between {low:.8g} and {high:.8g}"
     if prior.is_constant and prior.given and not low < prior.arguments[0] < high:

@@ -13,8 +13,8 @@ from stanchion.formula.syntax import Node
 from stanchion.formula.terms import GroupTerm
 from stanchion.model.building.columns import DesignColumn
 from stanchion.model.building.default_priors import LKJ
-from stanchion.model.building.given_priors import Target
-from stanchion.model.building.parameters import Parameters
+from stanchion.model.building.given_priors import PriorAddress
+from stanchion.model.building.parameters import ParameterBuilder
 from stanchion.model.distributions import Prior
 from stanchion.model.limits import ModelLimits
 from stanchion.model.names import distinct, qualified
@@ -25,7 +25,7 @@ from stanchion.wording import quote
 type Terms = Sequence[tuple[str, GroupTerm]]  # each with its dpar
 
 
-def build_groupings(terms: Terms, parameters: Parameters, limits: ModelLimits) -> tuple[Grouping, ...]:
+def build_groupings(terms: Terms, parameters: ParameterBuilder, limits: ModelLimits) -> tuple[Grouping, ...]:
     gathered: dict[frozenset[Node], list[tuple[str, GroupTerm]]] = {}
     owners: dict[str, frozenset[Node]] = {}
     for dpar, term in terms:
@@ -40,7 +40,7 @@ def build_groupings(terms: Terms, parameters: Parameters, limits: ModelLimits) -
     return tuple(grouping for grouping, _ in built)
 
 
-def _grouping(terms: Terms, parameters: Parameters, limits: ModelLimits) -> tuple[Grouping, Indices]:
+def _grouping(terms: Terms, parameters: ParameterBuilder, limits: ModelLimits) -> tuple[Grouping, Indices]:
     """With each row's level."""
     learner, nodes = parameters.learner, terms[0][1].factor
     name = parameters.name(":".join(node.label for node in nodes), "a grouping factor", scope=Grouping)
@@ -87,12 +87,14 @@ class _Column:
     """An effect before it has a prior."""
 
     column: DesignColumn
-    target: Target
+    target: PriorAddress
     dpar: str
     label: str
 
 
-def _effects(group: str, terms: Terms, parameters: Parameters, limits: ModelLimits) -> tuple[list[Effect], list[Block]]:
+def _effects(
+    group: str, terms: Terms, parameters: ParameterBuilder, limits: ModelLimits
+) -> tuple[list[Effect], list[Block]]:
     columns, correlated = _columns(group, terms, parameters)
     for members in correlated:
         limits.check("correlated_effects", len(members), f"effects of {quote(group)} that are correlated", "Use `||`.")
@@ -123,7 +125,7 @@ def _effects(group: str, terms: Terms, parameters: Parameters, limits: ModelLimi
     return effects, [_block(group, effects, *pair, parameters) for pair in zip(correlated, bases, strict=True)]
 
 
-def _columns(group: str, terms: Terms, parameters: Parameters) -> tuple[list[_Column], list[list[int]]]:
+def _columns(group: str, terms: Terms, parameters: ParameterBuilder) -> tuple[list[_Column], list[list[int]]]:
     """The effects, and the positions of each set of them that is correlated."""
     columns: list[_Column] = []
     blocks: dict[str | int, list[int]] = {}
@@ -140,7 +142,7 @@ def _columns(group: str, terms: Terms, parameters: Parameters) -> tuple[list[_Co
             if term.correlated:
                 blocks.setdefault(position if term.id is None else term.id, []).append(len(columns))
             label = parameters.name(column.label, _meaning(group, dpar), scope=(group, dpar))
-            columns.append(_Column(column, Target("sd", dpar, group, label), dpar, label))
+            columns.append(_Column(column, PriorAddress("sd", dpar, group, label), dpar, label))
     return columns, [members for members in blocks.values() if len(members) > 1]
 
 
@@ -153,22 +155,26 @@ def _by_dpar(columns: Sequence[_Column]) -> dict[str, list[int]]:
     return {dpar: [k for k, own in enumerate(columns) if own.dpar == dpar] for dpar in dpars}
 
 
-def _basis(group: str, Z: Array, columns: Sequence[_Column], parameters: Parameters) -> Array | None:
+def _basis(group: str, Z: Array, columns: Sequence[_Column], parameters: ParameterBuilder) -> Array | None:
     """What makes a block's columns orthogonal, unless they already are or that would change a given prior's meaning."""
     basis = np.eye(len(columns))
     for dpar, own in _by_dpar(columns).items():
         basis[np.ix_(own, own)] = parameters.defaults[dpar].orthogonalising(Z[:, own], [columns[k].column for k in own])
     changed = [own.target for own, row in zip(columns, basis, strict=True) if np.count_nonzero(row) > 1]
-    return basis if changed and not any(map(parameters.priors.given, [*changed, Target("cor", group=group)])) else None
+    return (
+        basis
+        if changed and not any(map(parameters.priors.given, [*changed, PriorAddress("cor", group=group)]))
+        else None
+    )
 
 
 def _block(
-    group: str, effects: Sequence[Effect], members: list[int], basis: Array | None, parameters: Parameters
+    group: str, effects: Sequence[Effect], members: list[int], basis: Array | None, parameters: ParameterBuilder
 ) -> Block:
     block = Block(
         members=tuple(members),
         names=(),
-        prior=parameters.priors.choose(Target("cor", group=group), LKJ),
+        prior=parameters.priors.choose(PriorAddress("cor", group=group), LKJ),
         basis=() if basis is None else tuple(map(tuple, basis.tolist())),
     )
     labels = [qualified(effect.dpar, effect.label) for effect in effects]
@@ -176,7 +182,7 @@ def _block(
     return replace(block, names=tuple(names))
 
 
-def _note_twins(built: Sequence[tuple[Grouping, Indices]], parameters: Parameters) -> None:
+def _note_twins(built: Sequence[tuple[Grouping, Indices]], parameters: ParameterBuilder) -> None:
     sizes = Counter(len(grouping.levels) for grouping, _ in built)
     partitions: dict[bytes, Grouping] = {}
     for grouping, index in built:

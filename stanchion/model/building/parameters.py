@@ -8,9 +8,9 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.errors import PriorError
 from stanchion.model.building.aliasing import check_rank
-from stanchion.model.building.columns import DesignColumn, Layout
+from stanchion.model.building.columns import ColumnLayout, DesignColumn
 from stanchion.model.building.default_priors import Defaults, joint_normal, tidied
-from stanchion.model.building.given_priors import GivenPriors, Target
+from stanchion.model.building.given_priors import GivenPriors, PriorAddress
 from stanchion.model.building.right_sides import RightSide
 from stanchion.model.building.separation import Separation
 from stanchion.model.building.variables import Learner
@@ -24,11 +24,11 @@ from stanchion.model.spec import Coefficient, Predictor, Scalar
 from stanchion.wording import quote
 
 
-class Parameters:
+class ParameterBuilder:
     """The population coefficients and the scalars; `groupings` draws on the same names, priors and defaults."""
 
     def __init__(
-        self, family: Family, response: Response, learner: Learner, layout: Layout, priors: GivenPriors
+        self, family: Family, response: Response, learner: Learner, layout: ColumnLayout, priors: GivenPriors
     ) -> None:
         self.family, self.response, self.learner, self.layout, self.priors = family, response, learner, layout, priors
         self.name = Namer(learner.notices)
@@ -46,9 +46,9 @@ class Parameters:
         implied = columns[:1] if parameter.main and any(p.threshold for p in self.family.parameters) else []
         columns = columns[len(implied) :]
         labels = [self.name(column.label, _meaning(dpar, column), scope=dpar) for column in columns]
-        intercept = Target("Intercept", dpar)
+        intercept = PriorAddress("Intercept", dpar)
         targets = [
-            intercept if side.centred and not column.parts else Target("b", dpar, coef=label)
+            intercept if side.centred and not column.parts else PriorAddress("b", dpar, coef=label)
             for column, label in zip(columns, labels, strict=True)
         ]
         given = [self.priors.given(target) for target in targets]
@@ -98,12 +98,12 @@ class Parameters:
             return self._threshold(parameter, default)
         lower = max((bound for bound in (parameter.lower, default.lower) if bound is not None), default=None)
         upper = min((bound for bound in (parameter.upper, default.upper) if bound is not None), default=None)
-        return Scalar(name=dpar, dpar=dpar, prior=self.priors.choose(Target(dpar), tidied(default), lower, upper))
+        return Scalar(name=dpar, dpar=dpar, prior=self.priors.choose(PriorAddress(dpar), tidied(default), lower, upper))
 
     def _threshold(self, parameter: Parameter, default: Prior) -> Scalar:
         *shape, location, scale = default.arguments
         default = replace(default, arguments=(*shape, location - self.defaults["mu"].centre, scale))
-        prior = self.priors.choose(Target("Intercept", "mu"), tidied(default))
+        prior = self.priors.choose(PriorAddress("Intercept", "mu"), tidied(default))
         if prior.is_constant or prior.is_bounded:
             raise PriorError(f"Thresholds need a prior on all numbers, with no bounds, which {prior} is not.")
         number = [p for p in self.family.parameters if p.threshold].index(parameter) + 1

@@ -11,9 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.model.coordinates import constrain
 from stanchion.model.design import Design
 from stanchion.model.distributions import Prior
+from stanchion.model.parameters.bounds import constrain
 from stanchion.model.regression import Regression
 from stanchion.model.spec import Coefficient, Effect, Model, Scalar
 from stanchion.model.system import System

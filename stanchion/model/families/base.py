@@ -11,7 +11,7 @@ import numpy as np
 from stanchion.arrays import Array, Mask
 from stanchion.model.distributions import Prior
 from stanchion.model.families.scales import Scale
-from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.families.support import Support
 from stanchion.model.links import IDENTITY, LOG, Link
 from stanchion.model.response import Response
@@ -161,10 +161,10 @@ class Family(ABC):
         raise NotImplementedError
 
     @abstractmethod
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         """Terms whose sum is the log density."""
 
-    def stan_checks(self, p: StanValues, *names: str) -> list[Term]:
+    def stan_checks(self, p: StanValues, *names: str) -> list[DensityTerm]:
         """Terms that are 0 while these parameters are in range and else NaN, for a density that would not notice."""
 
         def check(parameter: Parameter, p: StanValues) -> str:
@@ -174,7 +174,7 @@ class Family(ABC):
             return f"0 * log({room})"
 
         parameters = [self.parameter(name) for name in names if name in p.links]
-        return [Term(partial(check, each)) for each in parameters if each.can_escape(p.link(each.name))]
+        return [DensityTerm(partial(check, each)) for each in parameters if each.can_escape(p.link(each.name))]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
         """`log_cdf` in Stan, for a y within the support."""

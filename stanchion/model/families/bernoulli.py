@@ -5,7 +5,7 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.scales import Scale, cases, probability, total
-from stanchion.model.families.stan import NONZERO, ZERO, StanValues, Term
+from stanchion.model.families.stan import NONZERO, ZERO, DensityTerm, StanValues
 from stanchion.model.families.support import COUNTS
 from stanchion.model.links import LOGIT, PROBABILITY_LINKS
 from stanchion.model.response import Response
@@ -48,7 +48,13 @@ class Bernoulli(Family):
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return (rng.random(p.shape) < p["mu"]).astype(float)
 
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         if p.link("mu") is LOGIT:
-            return [Term(_stan_logit, chance=lambda p: f"inv_logit((2 * {p['y_real']} - 1) .* ({p.linear['mu']}))")]
-        return [Term(lambda p: p.log1m("mu"), ZERO), Term(lambda p: p.log("mu"), NONZERO), *self.stan_checks(p, "mu")]
+            return [
+                DensityTerm(_stan_logit, chance=lambda p: f"inv_logit((2 * {p['y_real']} - 1) .* ({p.linear['mu']}))")
+            ]
+        return [
+            DensityTerm(lambda p: p.log1m("mu"), ZERO),
+            DensityTerm(lambda p: p.log("mu"), NONZERO),
+            *self.stan_checks(p, "mu"),
+        ]

@@ -6,7 +6,7 @@ from stanchion.arrays import Array
 from stanchion.model.families.base import TINY, Family, Parameter, Values
 from stanchion.model.families.scales import Scale, average, concentration, spread, squared_variation
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.families.support import PROPORTIONS
 from stanchion.model.links import LOGIT, POSITIVE_LINKS, PROBABILITY_LINKS
 from stanchion.model.response import Response
@@ -64,8 +64,8 @@ class Beta(Family):
         a, b = shapes(p)
         return p["mu"] * special.betaincc(a + 1, b, np.clip(y, 0, 1))
 
-    def stan_density(self, p: StanValues) -> list[Term]:
-        return [Term(lambda p: p.density("beta", *stan_shapes(p)))]
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
+        return [DensityTerm(lambda p: p.density("beta", *stan_shapes(p)))]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
         a, b = stan_shapes(p)

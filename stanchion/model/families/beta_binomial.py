@@ -12,7 +12,7 @@ from stanchion.model.families.beta import PHI, Beta, draw_beta, shapes, stan_sha
 from stanchion.model.families.binomial import log_choose, success_rate
 from stanchion.model.families.scales import Scale, concentration, total
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import StanValues, Term, log_sum
+from stanchion.model.families.stan import DensityTerm, StanValues, log_sum
 from stanchion.model.families.support import COUNTS
 from stanchion.model.links import CDF_LINKS, IDENTITY
 from stanchion.model.response import Response
@@ -80,8 +80,8 @@ class BetaBinomial(Family):
             total = total + function(k) * (k <= n) * np.exp(self.log_density(np.minimum(k, n), p))
         return total
 
-    def stan_density(self, p: StanValues) -> list[Term]:
-        return [Term(lambda p: p.density("beta_binomial", p["trials"], *_stan_shapes(p)))]
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
+        return [DensityTerm(lambda p: p.density("beta_binomial", p["trials"], *_stan_shapes(p)))]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
         return f"({y} >= {p['trials']} ? 0 : {_stan_sum('0', y, p)})"

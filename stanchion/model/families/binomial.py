@@ -7,7 +7,7 @@ from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.bernoulli import trial_variance
 from stanchion.model.families.scales import Scale, probability, total
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import NONZERO, Rows, StanValues, Term
+from stanchion.model.families.stan import NONZERO, DensityTerm, Rows, StanValues
 from stanchion.model.families.support import COUNTS
 from stanchion.model.links import LOGIT, PROBABILITY_LINKS
 from stanchion.model.response import Response
@@ -63,18 +63,18 @@ class Binomial(Family):
     def partial_mean(self, y: Array, p: Values) -> Array:
         return self.mean(p) * _more_than(np.floor(y) - 1, p["trials"] - 1, p["mu"])
 
-    def stan_density(self, p: StanValues) -> list[Term]:
-        constants = p.constants(Term(lambda p: f"lchoose({p['trials_real']}, {p['y_real']})"))
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
+        constants = p.constants(DensityTerm(lambda p: f"lchoose({p['trials_real']}, {p['y_real']})"))
         if p.link("mu") is LOGIT:
             return [
-                Term(
+                DensityTerm(
                     lambda p: f"{p['y_real']} .* {p.linear['mu']} - {p['trials_real']} .* log1p_exp({p.linear['mu']})"
                 ),
                 *constants,
             ]
         return [
-            Term(lambda p: f"{p['y_real']} .* {p.log('mu')}", NONZERO),
-            Term(lambda p: f"({p['trials_real']} - {p['y_real']}) .* {p.log1m('mu')}", WITH_FAILURES),
+            DensityTerm(lambda p: f"{p['y_real']} .* {p.log('mu')}", NONZERO),
+            DensityTerm(lambda p: f"({p['trials_real']} - {p['y_real']}) .* {p.log1m('mu')}", WITH_FAILURES),
             *constants,
             *self.stan_checks(p, "mu"),
         ]

@@ -9,7 +9,7 @@ from stanchion.model.families.base import Parameter, Values
 from stanchion.model.families.categories import CategoryFamily, category_rows, pick
 from stanchion.model.families.scales import Scale, latent
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.links import IDENTITY, LOGIT, Link
 from stanchion.model.response import Response
 
@@ -45,8 +45,8 @@ class Categorical(CategoryFamily):
     def _log_odds(self, p: Values) -> list[Array]:
         return [np.zeros(p.shape), *(np.broadcast_to(p[mu.name], p.shape) for mu in self.parameters)]
 
-    def stan_density(self, p: StanValues) -> list[Term]:
-        return [Term(partial(self._stan_category, k), category_rows(k)) for k in range(len(self.categories))]
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
+        return [DensityTerm(partial(self._stan_category, k), category_rows(k)) for k in range(len(self.categories))]
 
     def _stan_category(self, k: int, p: StanValues) -> str:
         """Against the row's own category, an exponential overflows only where the probability is 0."""

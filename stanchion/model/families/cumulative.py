@@ -9,7 +9,7 @@ from stanchion.model.distributions import Prior
 from stanchion.model.families.base import Parameter, Values
 from stanchion.model.families.categories import CategoryFamily, category_rows, pick
 from stanchion.model.families.scales import Scale, latent
-from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.links import CDF_LINKS, IDENTITY, LOGIT, POSITIVE_LINKS, Link
 from stanchion.model.response import Response
 
@@ -55,15 +55,17 @@ class Cumulative(CategoryFamily):
     def residual_variance(self, p: Values) -> Array:
         return self.link.latent_variance / p["disc"] ** 2
 
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         cuts, terms = self.thresholds, []
         for k, (a, b) in enumerate(zip([None, *cuts], [*cuts, None], strict=True)):
             if self.link is not LOGIT:
-                terms.append(Term(partial(self._stan_between, a, b), category_rows(k)))
+                terms.append(DensityTerm(partial(self._stan_between, a, b), category_rows(k)))
                 continue
             # The logistic F(b) - F(a) is F(b) (1 - F(a)) (1 - exp(a - b)).
-            terms.append(Term(partial(self._stan_outer, a, b), category_rows(k), partial(_stan_outer_chance, a, b)))
-            terms += [Term(partial(_stan_gap, a, b), category_rows(k))] if a and b else []
+            terms.append(
+                DensityTerm(partial(self._stan_outer, a, b), category_rows(k), partial(_stan_outer_chance, a, b))
+            )
+            terms += [DensityTerm(partial(_stan_gap, a, b), category_rows(k))] if a and b else []
         return terms + self.stan_checks(p, "disc")
 
     def _stan_outer(self, a: str | None, b: str | None, p: StanValues) -> str:

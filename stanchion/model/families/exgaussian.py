@@ -8,7 +8,7 @@ from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.gaussian import LOG_ROOT_TWO_PI, SIGMA
 from stanchion.model.families.scales import Scale, location, spread
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.families.support import REALS
 from stanchion.model.links import POSITIVE_LINKS, REAL_LINKS, log1m_exp
 from stanchion.model.response import Response
@@ -72,11 +72,11 @@ class ExGaussian(Family):
         result: Array = normal + (y + p["beta"]) * np.exp(log_c)
         return result
 
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         # Stan's exp_mod_normal is -inf once beta is under sigma / 37, which cuts off data that are nearly normal.
         return [
-            Term(lambda p: f"{_stan_parts(p['y'], p)[1]} - {p.log('beta')}"),
-            Term(lambda p: f"std_normal_lcdf({_stan_parts(p['y'], p)[2]} |)"),
+            DensityTerm(lambda p: f"{_stan_parts(p['y'], p)[1]} - {p.log('beta')}"),
+            DensityTerm(lambda p: f"std_normal_lcdf({_stan_parts(p['y'], p)[2]} |)"),
         ]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:

@@ -6,7 +6,7 @@ from stanchion.arrays import Array
 from stanchion.model.families.base import TINY, Family, Values
 from stanchion.model.families.gamma import POSITIVE_MEAN
 from stanchion.model.families.scales import Scale, positive_mean
-from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.families.support import POSITIVE
 from stanchion.model.links import log1m_exp
 from stanchion.model.response import Response
@@ -43,8 +43,8 @@ class Exponential(Family):
     def partial_mean(self, y: Array, p: Values) -> Array:
         return (np.maximum(y, 0) + p["mu"]) * np.exp(self.log_survival(y, p))
 
-    def stan_density(self, p: StanValues) -> list[Term]:
-        return [Term(lambda p: f"-{p.log('mu')} - {p['y']} ./ {p['mu']}")]
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
+        return [DensityTerm(lambda p: f"-{p.log('mu')} - {p['y']} ./ {p['mu']}")]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
         return f"log1m_exp({self.stan_survival(y, p)})"

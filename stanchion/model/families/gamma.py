@@ -6,7 +6,7 @@ from stanchion.arrays import Array
 from stanchion.model.families.base import TINY, Family, Parameter, Values
 from stanchion.model.families.scales import Scale, concentration, positive_mean, squared_variation
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import LOG_JACOBIAN, StanValues, Term
+from stanchion.model.families.stan import LOG_JACOBIAN, DensityTerm, StanValues
 from stanchion.model.families.support import POSITIVE
 from stanchion.model.links import POSITIVE_LINKS, POSITIVE_MEAN_LINKS
 from stanchion.model.response import Response
@@ -56,11 +56,11 @@ class Gamma(Family):
     def partial_mean(self, y: Array, p: Values) -> Array:
         return p["mu"] * special.gammaincc(p["shape"] + 1, _standardised(y, p))
 
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         # Twice as quick as Stan's own.
         return [
-            Term(lambda p: f"{p['shape']} .* (log({p['y']}) - {p.log('mu')} - {p['y']} ./ {p['mu']})"),
-            Term(lambda p: f"{p['shape']} .* {p.log('shape')} - lgamma({p['shape']})"),
+            DensityTerm(lambda p: f"{p['shape']} .* (log({p['y']}) - {p.log('mu')} - {p['y']} ./ {p['mu']})"),
+            DensityTerm(lambda p: f"{p['shape']} .* {p.log('shape')} - lgamma({p['shape']})"),
             *p.constants(LOG_JACOBIAN),
         ]
 

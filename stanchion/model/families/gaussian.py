@@ -6,7 +6,7 @@ from stanchion.arrays import Array
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.scales import Scale, deviation, location
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.families.support import REALS
 from stanchion.model.links import CDF_LINKS, IDENTITY, POSITIVE_LINKS, REAL_LINKS
 from stanchion.model.response import Response
@@ -65,9 +65,9 @@ class Gaussian(Family):
         result: Array = p["mu"] * np.exp(self.log_survival(y, p)) + total_sd(p) ** 2 * np.exp(self.log_density(y, p))
         return result
 
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         checks = self.stan_checks(p, "sigma") if "se" in p else []
-        return [Term(_stan_normal), *checks]
+        return [DensityTerm(_stan_normal), *checks]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
         return f"normal_lcdf({y} | {p['mu']}, {stan_total_sd(p)})"

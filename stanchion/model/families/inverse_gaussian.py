@@ -8,7 +8,7 @@ from stanchion.model.families.gamma import SHAPE
 from stanchion.model.families.gaussian import LOG_ROOT_TWO_PI
 from stanchion.model.families.scales import Scale, positive_mean, squared_variation, vaguely
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.families.support import POSITIVE
 from stanchion.model.links import INVERSE_SQUARE, POSITIVE_MEAN_LINKS, log1m_exp
 from stanchion.model.response import Response
@@ -69,11 +69,11 @@ class InverseGaussian(Family):
         result: Array = p["mu"] * (special.ndtr(-z) + np.exp(log_c))
         return result
 
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         return [
-            Term(lambda p: f"-0.5 * {p['shape']} .* square({p['y']} ./ {p['mu']} - 1) ./ {p['y']}"),
-            Term(lambda p: f"0.5 * {p.log('shape')}"),
-            *p.constants(Term(lambda p: f"-1.5 * log({p['y']}) - 0.5 * log(2 * pi())")),
+            DensityTerm(lambda p: f"-0.5 * {p['shape']} .* square({p['y']} ./ {p['mu']} - 1) ./ {p['y']}"),
+            DensityTerm(lambda p: f"0.5 * {p.log('shape')}"),
+            *p.constants(DensityTerm(lambda p: f"-1.5 * log({p['y']}) - 0.5 * log(2 * pi())")),
             *self.stan_checks(p, "mu"),
         ]
 

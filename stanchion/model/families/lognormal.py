@@ -9,7 +9,7 @@ from stanchion.model.families.base import TINY, Family, Parameter, Values
 from stanchion.model.families.gaussian import LOG_ROOT_TWO_PI, SIGMA
 from stanchion.model.families.scales import Scale, deviation, location
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import LOG_JACOBIAN, StanValues, Term
+from stanchion.model.families.stan import LOG_JACOBIAN, DensityTerm, StanValues
 from stanchion.model.families.support import POSITIVE
 from stanchion.model.links import IDENTITY, INVERSE, LOG
 from stanchion.model.response import Response
@@ -53,9 +53,9 @@ class Lognormal(Family):
     def partial_mean(self, y: Array, p: Values) -> Array:
         return self.mean(p) * special.ndtr(p["sigma"] - _z(y, p))
 
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         # The logarithm of data is taken once, which halves the cost of Stan's own.
-        normal = Term(lambda p: p.density("normal", p["mu"], p["sigma"], of=f"log({p['y']})"))
+        normal = DensityTerm(lambda p: p.density("normal", p["mu"], p["sigma"], of=f"log({p['y']})"))
         return [normal, *p.constants(LOG_JACOBIAN)]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:

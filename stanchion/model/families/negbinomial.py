@@ -11,7 +11,7 @@ from stanchion.model.families.counts import COUNT_MEAN, CountFamily, draw_poisso
 from stanchion.model.families.gamma import SHAPE, draw_gamma
 from stanchion.model.families.scales import Scale, concentration, positive_mean, squared_variation
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import StanValues, Term, log_sum
+from stanchion.model.families.stan import DensityTerm, StanValues, log_sum
 from stanchion.model.response import Response
 
 # In the shape, the gradient of Stan's incomplete beta function can take 0.1 s and be wrong, so short tails are summed.
@@ -72,14 +72,14 @@ class NegativeBinomial(CountFamily):
     def partial_mean(self, y: Array, p: Values) -> Array:
         return p["mu"] * _more_than(y - 1, p["shape"] + 1, p)
 
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         if "shape" in p.links or "weights" in p:
-            return [Term(lambda p: p.density("neg_binomial_2_log", p.log("mu"), p["shape"]))]
+            return [DensityTerm(lambda p: p.density("neg_binomial_2_log", p.log("mu"), p["shape"]))]
         # Over twice as quick as Stan's own, since the last term is worked out once for each distinct count.
         return [
-            Term(lambda p: f"{p['y_real']} .* {_stan_log_odds(p)}"),
-            Term(lambda p: f"-({p['y_real']} + {p['shape']}) .* log1p(exp({_stan_log_odds(p)}))"),
-            Term(lambda p: f"-log({p['y_real']} + {p['shape']}) - lbeta({p['shape']}, {p['y_real']} + 1)"),
+            DensityTerm(lambda p: f"{p['y_real']} .* {_stan_log_odds(p)}"),
+            DensityTerm(lambda p: f"-({p['y_real']} + {p['shape']}) .* log1p(exp({_stan_log_odds(p)}))"),
+            DensityTerm(lambda p: f"-log({p['y_real']} + {p['shape']}) - lbeta({p['shape']}, {p['y_real']} + 1)"),
         ]
 
     def stan_zero(self, p: StanValues) -> str:

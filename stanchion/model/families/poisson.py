@@ -7,7 +7,7 @@ from stanchion.model.families.base import Values
 from stanchion.model.families.counts import COUNT_MEAN, CountFamily, draw_poisson
 from stanchion.model.families.scales import Scale, positive_mean
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.links import LOG
 from stanchion.model.response import Response
 
@@ -42,10 +42,10 @@ class Poisson(CountFamily):
     def partial_mean(self, y: Array, p: Values) -> Array:
         return p["mu"] * np.exp(self.log_survival(y - 1, p))
 
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         if p.link("mu") is LOG:
-            return [Term(lambda p: p.density("poisson_log", p.log("mu")))]
-        return [Term(lambda p: p.density("poisson", p["mu"]))]
+            return [DensityTerm(lambda p: p.density("poisson_log", p.log("mu")))]
+        return [DensityTerm(lambda p: p.density("poisson", p["mu"]))]
 
     def stan_zero(self, p: StanValues) -> str:
         return f"(-{p['mu']})"

@@ -9,7 +9,7 @@ from stanchion.model.distributions import Prior
 from stanchion.model.families.base import TINY, Family, Parameter, Values
 from stanchion.model.families.lognormal import Lognormal
 from stanchion.model.families.scales import Scale
-from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.families.support import POSITIVE
 from stanchion.model.links import POSITIVE_LINKS, Link
 from stanchion.model.response import Censoring, Response
@@ -68,11 +68,13 @@ class ShiftedLognormal(Family):
         result: Array = p["ndt"] * np.exp(self.log_survival(y, p)) + self.unshifted.partial_mean(y - p["ndt"], p)
         return result
 
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         return [
-            Term(lambda p: f"-0.5 * square(({_stan_log_time(p)} - {p['mu']}) ./ {p['sigma']}) - {_stan_log_time(p)}"),
-            Term(lambda p: f"-{p.log('sigma')}"),
-            *p.constants(Term(lambda p: "-0.5 * log(2 * pi())")),
+            DensityTerm(
+                lambda p: f"-0.5 * square(({_stan_log_time(p)} - {p['mu']}) ./ {p['sigma']}) - {_stan_log_time(p)}"
+            ),
+            DensityTerm(lambda p: f"-{p.log('sigma')}"),
+            *p.constants(DensityTerm(lambda p: "-0.5 * log(2 * pi())")),
             *self.stan_checks(p, "ndt"),
         ]
 

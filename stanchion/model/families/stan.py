@@ -42,7 +42,7 @@ class StanValues:
         """A call of one of Stan's distributions, at the response unless `of` is given."""
         return f"{distribution}{self.suffix}({of or self['y']} | {', '.join(arguments)})"
 
-    def constants(self, *terms: "Term") -> list["Term"]:
+    def constants(self, *terms: "DensityTerm") -> list["DensityTerm"]:
         """Terms that no parameter affects, which only a normalised density needs."""
         return list(terms) if self.suffix in ("_lpdf", "_lpmf") else []
 
@@ -60,7 +60,7 @@ NONZERO = Rows("nonzero", lambda response: response.y != 0)
 
 
 @dataclass(frozen=True)
-class Term:
+class DensityTerm:
     """A part of the log density, for all rows or some.
 
     `code` gives a density call, or an elementwise expression that is then summed over the rows. `chance` is its
@@ -73,7 +73,7 @@ class Term:
 
 
 # The Jacobian of a density that is written in log(y).
-LOG_JACOBIAN = Term(lambda p: f"-log({p['y']})")
+LOG_JACOBIAN = DensityTerm(lambda p: f"-log({p['y']})")
 
 
 def log_sum(first: str, last: str, log_mass: Callable[[str], str]) -> str:

@@ -8,7 +8,7 @@ from stanchion.model.families.base import TINY, Family, Parameter, Values
 from stanchion.model.families.gaussian import MU, SIGMA, stan_total_sd, total_sd
 from stanchion.model.families.scales import Scale, deviation, location
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import StanValues, Term
+from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.families.support import REALS
 from stanchion.model.links import IDENTITY, LOGM1
 from stanchion.model.response import Response
@@ -53,9 +53,9 @@ class Student(Family):
         result: Array = p["mu"] * np.exp(self.log_survival(y, p)) + excess * np.exp(self.log_density(y, p))
         return result
 
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         checks = self.stan_checks(p, "nu", "sigma") if "se" in p else self.stan_checks(p, "nu")
-        return [Term(lambda p: p.density("student_t", p["nu"], p["mu"], stan_total_sd(p))), *checks]
+        return [DensityTerm(lambda p: p.density("student_t", p["nu"], p["mu"], stan_total_sd(p))), *checks]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
         return f"student_t_lcdf({y} | {p['nu']}, {p['mu']}, {stan_total_sd(p)})"

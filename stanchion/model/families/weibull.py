@@ -9,7 +9,7 @@ from stanchion.model.families.base import TINY, Family, Values
 from stanchion.model.families.gamma import POSITIVE_MEAN, SHAPE
 from stanchion.model.families.scales import Scale, concentration, positive_mean, spread
 from stanchion.model.families.special import special
-from stanchion.model.families.stan import LOG_JACOBIAN, StanValues, Term
+from stanchion.model.families.stan import LOG_JACOBIAN, DensityTerm, StanValues
 from stanchion.model.families.support import POSITIVE
 from stanchion.model.links import log1m_exp
 from stanchion.model.response import Response
@@ -63,11 +63,11 @@ class Weibull(Family):
     def partial_mean(self, y: Array, p: Values) -> Array:
         return p["mu"] * special.gammaincc(1 + 1 / p["shape"], np.exp(_log_hazard(y, p)))
 
-    def stan_density(self, p: StanValues) -> list[Term]:
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
         # Several times as quick as Stan's own.
         return [
-            Term(lambda p: f"{_stan_log_hazard(p['y'], p)} + {self.stan_survival(p['y'], p)}"),
-            Term(lambda p: p.log("shape")),
+            DensityTerm(lambda p: f"{_stan_log_hazard(p['y'], p)} + {self.stan_survival(p['y'], p)}"),
+            DensityTerm(lambda p: p.log("shape")),
             *p.constants(LOG_JACOBIAN),
         ]
 

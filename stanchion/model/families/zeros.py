@@ -10,7 +10,7 @@ from stanchion.model.distributions import Prior
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.counts import CountFamily
 from stanchion.model.families.scales import Scale, cases, probability
-from stanchion.model.families.stan import NONZERO, ZERO, StanValues, Term
+from stanchion.model.families.stan import NONZERO, ZERO, DensityTerm, StanValues
 from stanchion.model.families.support import COUNTS, NON_NEGATIVE
 from stanchion.model.links import IDENTITY, LOGIT, Link, log1m_exp
 from stanchion.model.response import Response
@@ -78,9 +78,13 @@ class _WithZeros[Base: Family](Family):
     def partial_mean(self, y: Array, p: Values) -> Array:
         return np.exp(self.log_weight(p)) * self.base.partial_mean(y, p)
 
-    def stan_density(self, p: StanValues) -> list[Term]:
-        positive = [replace(term, rows=NONZERO) for term in (Term(self.stan_weight), *self.base.stan_density(p))]
-        return [Term(self.stan_zero, ZERO), *positive, *self.stan_checks(p, *(each.name for each in self.parameters))]
+    def stan_density(self, p: StanValues) -> list[DensityTerm]:
+        positive = [replace(term, rows=NONZERO) for term in (DensityTerm(self.stan_weight), *self.base.stan_density(p))]
+        return [
+            DensityTerm(self.stan_zero, ZERO),
+            *positive,
+            *self.stan_checks(p, *(each.name for each in self.parameters)),
+        ]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
         return f"log1m_exp({self.stan_survival(y, p)})"

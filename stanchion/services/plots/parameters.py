@@ -23,7 +23,7 @@ from stanchion.schemas.intervals import Intervals
 from stanchion.schemas.posterior import IntervalOptions, IntervalQuery
 from stanchion.services import estimates
 from stanchion.services.plots.subject import Subject, method_rows
-from stanchion.stan_models.health import MAX_RHAT, MIN_ESS
+from stanchion.stan_models.sampling.health import MAX_RHAT, MIN_ESS
 from stanchion.wording import listing
 
 PANELS = 12  # by default

@@ -27,7 +27,7 @@ from stanchion.services.models import prior_rows
 from stanchion.services.plots import figure_of
 from stanchion.services.plots.subject import VALUES
 from stanchion.services.report.wording import describe, figures
-from stanchion.stan_models.health import MAX_RHAT, MIN_BFMI, MIN_ESS
+from stanchion.stan_models.sampling.health import MAX_RHAT, MIN_BFMI, MIN_ESS
 
 WIDTH = 370  # of a picture: one fits a phone, and two a page
 MOST_PICTURES = 4  # of one kind

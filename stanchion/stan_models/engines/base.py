@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from stanchion.arrays import Array
+from stanchion.model.stan_writer import Point
 from stanchion.schemas.sampling import EngineName
-from stanchion.stan_models.source import Point
 
 # Stan's sampler columns under ArviZ's names.
 STATISTICS = {

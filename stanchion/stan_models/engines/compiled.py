@@ -13,9 +13,9 @@ import numpy as np
 from filelock import FileLock
 
 from stanchion.arrays import Array
+from stanchion.model.stan_writer import Point, Program
 from stanchion.schemas.sampling import EngineName
 from stanchion.stan_models.engines.base import STATISTICS, EngineError, Run, Sample
-from stanchion.stan_models.source import Point, Program
 
 cmdstanpy = lazy_loader.load("cmdstanpy")  # which takes 0.4 s to import, and most processes never use
 
@@ -91,10 +91,10 @@ def executable(code: str, cache: Path) -> Path:
     with FileLock(built.with_suffix(".lock")):
         if not built.exists():
             with tempfile.TemporaryDirectory() as folder:  # in the job's scratch folder, which goes if it is killed
-                source = Path(folder) / "model.stan"
-                source.write_text(code)
+                stan = Path(folder) / "model.stan"
+                stan.write_text(code)
                 try:
-                    program = cmdstanpy.compile_stan_file(source)
+                    program = cmdstanpy.compile_stan_file(stan)
                 except (ValueError, RuntimeError) as error:
                     raise EngineError("CmdStan could not compile the program. Check its C++ toolchain.") from error
                 Path(shutil.move(program, built.with_suffix(".part"))).rename(built)

@@ -11,9 +11,9 @@ import orjson
 import stanli
 
 from stanchion.arrays import Array
+from stanchion.model.stan_writer import Point, Program
 from stanchion.schemas.sampling import EngineName
 from stanchion.stan_models.engines.base import STATISTICS, EngineError, Run, Sample
-from stanchion.stan_models.source import Point, Program
 
 
 class Stanli:

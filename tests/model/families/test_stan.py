@@ -15,7 +15,7 @@ from stanchion.model.likelihood import log_likelihood, simulate
 from stanchion.model.links import IDENTITY, LINKS, PROBIT
 from stanchion.model.response import Censoring, Response
 from stanchion.model.spec import Coefficient, Model, Predictor, Scalar
-from stanchion.stan_models.plain import plain_program
+from stanchion.stan_models.programs.plain import plain_program
 from tests.model.families.examples import EXAMPLES, WITH_TAILS, example, make
 
 ROWS = 24

@@ -7,16 +7,25 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.errors import SamplingError
+from stanchion.model.stan_writer import Point, Program
 from stanchion.stan_models.engines.base import Engine, Run, Sample
-from stanchion.stan_models.retune import Position, last_position, retuned
-from stanchion.stan_models.schedule import FIRST_ADAPT_DELTA, MOST_WARMUP_DELTA, higher_delta
-from stanchion.stan_models.source import Point, Program
-from stanchion.stan_models.target import Target
-from stanchion.stan_models.warmup import MANY, is_normal, normal_step_size, pooled_step_size, rounds, short_path
+from stanchion.stan_models.programs.choice import Parameterisation
+from stanchion.stan_models.sampling.retune import Position, last_position, retuned
+from stanchion.stan_models.sampling.schedule import FIRST_ADAPT_DELTA, MOST_WARMUP_DELTA, higher_delta
+from stanchion.stan_models.sampling.warmup import (
+    MANY,
+    is_normal,
+    normal_step_size,
+    pooled_step_size,
+    rounds,
+    short_path,
+)
 
 
 class Chains:
-    def __init__(self, target: Target, build: Callable[[Program], Engine], count: int, seed: int, cores: int) -> None:
+    def __init__(
+        self, target: Parameterisation, build: Callable[[Program], Engine], count: int, seed: int, cores: int
+    ) -> None:
         self.method, self._build, self._cores = target.method, build, cores
         self.engine = build(target.program)
         self._position = Position(target.program, _find_starts(target, self.engine, count, seed))
@@ -82,7 +91,7 @@ class Chains:
         return self.engine.sample(run, self._position.starts, self._cores, progress)
 
 
-def _find_starts(target: Target, engine: Engine, chains: int, seed: int) -> list[Point]:
+def _find_starts(target: Parameterisation, engine: Engine, chains: int, seed: int) -> list[Point]:
     """Where a start is impossible, as with an ndt above some response, it is drawn again nearer the centre."""
     rng, starts = np.random.default_rng(seed), []
     for _ in range(chains):

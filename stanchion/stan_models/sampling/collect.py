@@ -8,8 +8,8 @@ from stanchion.arrays import Array
 from stanchion.model.draws import Draws
 from stanchion.model.prior_scale import from_standard
 from stanchion.model.spec import Model
+from stanchion.model.stan_writer import sampled_name
 from stanchion.stan_models.engines.base import Sample
-from stanchion.stan_models.source import sampled_name
 
 _LEVELS = 64  # whose effects are worked on together, since a copy of them all may take gigabytes
 

@@ -6,12 +6,12 @@ import numpy as np
 from scipy import linalg
 
 from stanchion.arrays import Array
-from stanchion.model.coordinates import unconstrain
 from stanchion.model.draws import Draws
+from stanchion.model.parameters.bounds import unconstrain
 from stanchion.model.prior_scale import from_standard, on_prior_scale
 from stanchion.model.spec import Coefficient
 from stanchion.schemas.common import Notice
-from stanchion.stan_models.pilot import Pilot, PilotFailed, run_pilot
+from stanchion.stan_models.pilot.scoring import Pilot, PilotFailed, run_pilot
 from stanchion.wording import listing
 
 MOST_PULL = 1  # standard errors

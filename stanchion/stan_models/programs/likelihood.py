@@ -13,31 +13,31 @@ from stanchion.model.links import LINKS
 from stanchion.model.prior_scale import orthogonal_groups
 from stanchion.model.response import Censoring
 from stanchion.model.spec import Model
-from stanchion.stan_models.predictors import linear_predictor
-from stanchion.stan_models.source import Source, mentions, scope, stan_name
+from stanchion.model.stan_writer import StanWriter, mentions, scope, stan_name
+from stanchion.stan_models.programs.predictors import linear_predictor
 
 type Code = Callable[[StanValues], str]
 
 
 def add_likelihood(
-    source: Source, model: Model, design: Design, *, share: bool = False, multiply: bool = False
+    stan: StanWriter, model: Model, design: Design, *, share: bool = False, multiply: bool = False
 ) -> None:
     """With `share`, what rows have in common is worked out once. `multiply` says that no row is so unlikely that a
     product of several would round to 0."""
-    _Likelihood(source, model, orthogonal_groups(model, design), share, multiply).write()
+    _Likelihood(stan, model, orthogonal_groups(model, design), share, multiply).write()
 
 
-def levels(source: Source, model: Model, g: int) -> str:
+def levels(stan: StanWriter, model: Model, g: int) -> str:
     """The number of levels of grouping g, counted from 1."""
-    return source.data(f"J_{g}", len(model.groupings[g - 1].levels), note=f"levels of grouping factor {g}")
+    return stan.data(f"J_{g}", len(model.groupings[g - 1].levels), note=f"levels of grouping factor {g}")
 
 
 class _Likelihood:
-    def __init__(self, source: Source, model: Model, design: Design, share: bool, multiply: bool) -> None:
-        self.source, self.model, self.design, self.family = source, model, design, model.family
+    def __init__(self, stan: StanWriter, model: Model, design: Design, share: bool, multiply: bool) -> None:
+        self.stan, self.model, self.design, self.family = stan, model, design, model.family
         self.share, self.multiply = share, multiply
-        source.data("N", design.rows, note="rows")
-        self.linear = {p.dpar: linear_predictor(source, model, p, design, share=share) for p in model.predictors}
+        stan.data("N", design.rows, note="rows")
+        self.linear = {p.dpar: linear_predictor(stan, model, p, design, share=share) for p in model.predictors}
         self.statements: list[str] = []
         response = design.response
         self.columns: dict[str, Array] = {}  # what a statement may use of a row; declared if it does
@@ -61,12 +61,12 @@ class _Likelihood:
         code = "\n".join(self.statements)
         for name, column in self.columns.items():
             if mentions(code, name):
-                self.source.data(name, column, "N")
-        self.source.add("model", "// likelihood")
+                self.stan.data(name, column, "N")
+        self.stan.add("model", "// likelihood")
         for dpar, linear in self.linear.items():
             if mentions(code, eta := f"eta_{stan_name(self.model, dpar)}"):
-                self.source.add("model", f"vector[N] {eta} = {linear.at('')};")
-        self.source.add("model", *self.statements)
+                self.stan.add("model", f"vector[N] {eta} = {linear.at('')};")
+        self.stan.add("model", *self.statements)
 
     def _column(self, name: str, values: Array | None, *, whole: bool = False) -> None:
         if values is not None:
@@ -78,7 +78,7 @@ class _Likelihood:
         linear |= {scalar.dpar: scalar.dpar for scalar in self.model.scalars}
         links = {predictor.dpar: LINKS[predictor.link] for predictor in self.model.predictors}
         regression = self.linear["mu"].regression if "mu" in self.linear and not index else None
-        return StanValues(linear, links, self.source.suffix(discrete=self.family.support.discrete), regression)
+        return StanValues(linear, links, self.stan.suffix(discrete=self.family.support.discrete), regression)
 
     def _term(self, code: Code, name: str, rows: Mask, *, vectorised: bool = True, chance: Code | None = None) -> None:
         """Add an expression to the target for each of these rows."""
@@ -86,8 +86,8 @@ class _Likelihood:
             return
         count, positions = "N", ""
         if not rows.all():
-            count = self.source.data(f"N_{name}", int(rows.sum()))
-            positions = self.source.data(f"rows_{name}", np.flatnonzero(rows) + 1, count)
+            count = self.stan.data(f"N_{name}", int(rows.sum()))
+            positions = self.stan.data(f"rows_{name}", np.flatnonzero(rows) + 1, count)
         weighted = "weights" in self.columns
         if weighted or not vectorised:
             row = code(self._values("[n]"))
@@ -101,9 +101,9 @@ class _Likelihood:
             self._product(chance, count, positions)
         elif self.share and self.family.support.discrete and not mentions(row.replace("y_real[n]", ""), "n"):
             counts, repeats = np.unique(self.design.response.y[rows], return_counts=True)
-            each = code(replace(values, linear={**values.linear, "y_real": self.source.data(f"counts_{name}", counts)}))
+            each = code(replace(values, linear={**values.linear, "y_real": self.stan.data(f"counts_{name}", counts)}))
             self.statements.append(
-                f"target += dot_product({self.source.data(f'repeats_{name}', 1.0 * repeats)}, {each});"
+                f"target += dot_product({self.stan.data(f'repeats_{name}', 1.0 * repeats)}, {each});"
             )
         else:
             self.statements.append(f"target += {code(values)};")

@@ -10,17 +10,17 @@ gradient costs the same however many there are.
 
 import numpy as np
 
-from stanchion.model.coordinates import slope
 from stanchion.model.derivatives import row_log_likelihood
 from stanchion.model.links import IDENTITY
-from stanchion.stan_models.elimination import Elimination, label
-from stanchion.stan_models.parameters import TRANSFORMED, StanCovariance, add_covariance, add_population
-from stanchion.stan_models.pilot import Pilot
-from stanchion.stan_models.priors import add_priors
-from stanchion.stan_models.quadratic import ChainSolver, inner, level_information, root_of_inverse
-from stanchion.stan_models.source import Source, sampled_name, scope, stack, vector
-from stanchion.stan_models.spread import Directions, add_spread
-from stanchion.stan_models.starts import coefficients
+from stanchion.model.parameters.bounds import derivative
+from stanchion.model.stan_writer import StanWriter, sampled_name, scope, stack, vector
+from stanchion.stan_models.pilot.quadratic import HierarchySolver, inner, level_information, root_of_inverse
+from stanchion.stan_models.pilot.scoring import Pilot
+from stanchion.stan_models.pilot.starts import coefficients
+from stanchion.stan_models.programs.elimination import StanCholesky, label
+from stanchion.stan_models.programs.priors import add_priors
+from stanchion.stan_models.programs.spread import Directions, add_spread
+from stanchion.stan_models.programs.transforms import TRANSFORMED, StanCovariance, add_covariance, add_population
 
 # Beyond this ratio of the variance between groups to that within them, e'e - s's would lose too many digits.
 MOST_CANCELLATION = 1e7
@@ -28,7 +28,7 @@ MOST_CANCELLATION = 1e7
 
 def can_marginalise(pilot: Pilot) -> bool:
     model, response = pilot.system.model, pilot.system.design.response
-    if model.family.normal_scale is None or len(pilot.chains) > 1 or len(model.predictors) > 1:
+    if model.family.normal_scale is None or len(pilot.hierarchies) > 1 or len(model.predictors) > 1:
         return False
     if model.family.main_link is not IDENTITY:
         return False
@@ -38,33 +38,33 @@ def can_marginalise(pilot: Pilot) -> bool:
     return bool(np.mean(explained**2) < MOST_CANCELLATION * _sigma(pilot) ** 2)
 
 
-def add_marginal(source: Source, pilot: Pilot) -> None:
+def add_marginal(stan: StanWriter, pilot: Pilot) -> None:
     system, model = pilot.system, pilot.system.model
     rows = _Rows(pilot)
-    source.add(TRANSFORMED, "real log_weight = 0;")
-    covariances = [add_covariance(source, g, covariance) for g, covariance in enumerate(pilot.covariances, 1)]
+    stan.add(TRANSFORMED, "real log_weight = 0;")
+    covariances = [add_covariance(stan, g, covariance) for g, covariance in enumerate(pilot.covariances, 1)]
     if len(pilot.theta):
-        _add_theta(source, pilot, rows, covariances)
-    add_population(source, system)
+        _add_theta(stan, pilot, rows, covariances)
+    add_population(stan, system)
     P = system.X[0].shape[1]
     free = [k for k, b in enumerate(model.predictors[0].coefficients, 1) if not b.prior.is_constant]
     change = (
-        f"{sampled_name(model, model.predictors[0])}[{source.data('free', free)}] - {source.data('b0', rows.b)}"
+        f"{sampled_name(model, model.predictors[0])}[{stan.data('free', free)}] - {stan.data('b0', rows.b)}"
         if P
         else ""
     )
-    source.add(TRANSFORMED, f"vector[{P + 1}] shift = {f'append_row({change}, -1)' if P else vector(['-1'])};")
-    source.add("model", "target += log_weight;")
-    add_priors(source, model)
-    source.add(
+    stan.add(TRANSFORMED, f"vector[{P + 1}] shift = {f'append_row({change}, -1)' if P else vector(['-1'])};")
+    stan.add("model", "target += log_weight;")
+    add_priors(stan, model)
+    stan.add(
         "model",
         "// likelihood, with the group effects integrated out; the residuals are -[X y] * shift",
-        f"target += -{source.data('N', rows.count)} * log(sigma);",
-        f"target += -0.5 * dot_self({source.data('R', rows.R)} * shift) / square(sigma);",
+        f"target += -{stan.data('N', rows.count)} * log(sigma);",
+        f"target += -0.5 * dot_self({stan.data('R', rows.R)} * shift) / square(sigma);",
     )
-    source.constant += rows.constant
-    if pilot.chains:
-        _add_effects(source, pilot, rows, covariances)
+    stan.constant += rows.constant
+    if pilot.hierarchies:
+        _add_effects(stan, pilot, rows, covariances)
 
 
 class _Rows:
@@ -95,57 +95,57 @@ def _sigma(pilot: Pilot) -> float:
     return float(pilot.system.values(eta)["sigma"].item())
 
 
-def _add_effects(source: Source, pilot: Pilot, rows: _Rows, covariances: list[StanCovariance]) -> None:
-    chain = pilot.chains[0]
-    code = Elimination(source, pilot.system.model, chain)
+def _add_effects(stan: StanWriter, pilot: Pilot, rows: _Rows, covariances: list[StanCovariance]) -> None:
+    hierarchy = pilot.hierarchies[0]
+    code = StanCholesky(stan, pilot.system.model, hierarchy)
     added = {
         ((g, a), (g, b)): f"square(sigma) * {Q}"
-        for g in chain.members
+        for g in hierarchy.members
         for (a, b), Q in covariances[g].precision.items()
     }
-    log_determinant = code.factor(level_information(pilot.system, chain, rows.W), added)
+    log_determinant = code.factor(level_information(pilot.system, hierarchy, rows.W), added)
     width = len(rows.b) + 1
     Ze = {
-        (g, k): f"{source.data(f'ZXy_{label((g, k))}', -rows.ZXy[g][:, k], code.levels[g], width)} * shift"
+        (g, k): f"{stan.data(f'ZXy_{label((g, k))}', -rows.ZXy[g][:, k], code.levels[g], width)} * shift"
         for g, k in code.rows
     }
     s = code.forward("s", Ze)
     terms = [f"0.5 * ({' + '.join(f'dot_self({part})' for part in s.values())}) / square(sigma) - ({log_determinant})"]
-    for g in chain.members:
+    for g in hierarchy.members:
         effects = len(pilot.system.model.groupings[g].effects)
         terms.append(f"{code.levels[g]} * ({effects} * log(sigma) - ({covariances[g].log_root_determinant}))")
-    source.add("model", scope([*code.lines, *(f"target += {term};" for term in terms)]))
+    stan.add("model", scope([*code.lines, *(f"target += {term};" for term in terms)]))
     code.backward({row: f"to_vector(normal_rng({s[row]}, sigma))" for row in code.rows})
-    source.add("generated quantities", *code.declarations(), scope(code.lines))
+    stan.add("generated quantities", *code.declarations(), scope(code.lines))
 
 
-def _add_theta(source: Source, pilot: Pilot, rows: _Rows, covariances: list[StanCovariance]) -> None:
+def _add_theta(stan: StanWriter, pilot: Pilot, rows: _Rows, covariances: list[StanCovariance]) -> None:
     """The coefficients, whitened at the current covariances and sigma; then sigma's own coordinate."""
     system, quadratic, P, sigma = pilot.system, pilot.quadratic, len(rows.b), _sigma(pilot)
     parts, noise = [], "1"
-    source.add(TRANSFORMED, "// the population parameters")
+    stan.add(TRANSFORMED, "// the population parameters")
     if system.scalars:
         spent = P + sum(covariance.signal.sum() for covariance in pilot.covariances)
-        rate = float(slope(pilot.theta[P], system.scalars[0].prior)) / sigma  # of log sigma in its theta
+        rate = float(derivative(pilot.theta[P], system.scalars[0].prior)) / sigma  # of log sigma in its theta
         spread = float(2 * max(rows.count - spent, 1) * rate**2 + quadratic.prior_precision[P]) ** -0.5
-        x = source.standard(1)
-        parts.append(f"{source.data('sigma_spread', spread)} * {x}")
-        noise = f"exp({source.data('noise_rate', 2 * rate * spread)} * sum({x}))"
-        source.constant += np.log(spread)
+        x = stan.standard(1)
+        parts.append(f"{stan.data('sigma_spread', spread)} * {x}")
+        noise = f"exp({stan.data('noise_rate', 2 * rate * spread)} * sum({x}))"
+        stan.constant += np.log(spread)
     if P:
         unit, prior = quadratic.slope[:P] / sigma, quadratic.prior_precision[:P]
         root = rows.R[:, :P] * unit
         B = root_of_inverse(root.T @ root + np.diag(prior))
         G = {g: ZXy[:, :, :P] * (unit / sigma) @ B for g, ZXy in enumerate(rows.ZXy)}
         solved = {}
-        for chain in pilot.chains:
-            solved = ChainSolver(
-                chain, level_information(system, chain, rows.W / sigma**2), quadratic.precisions
+        for hierarchy in pilot.hierarchies:
+            solved = HierarchySolver(
+                hierarchy, level_information(system, hierarchy, rows.W / sigma**2), quadratic.precisions
             ).solve(G)
         directions = Directions.of(inner(G, solved) + np.zeros((P, P)))
         T = B @ directions.T
-        y = add_spread(source, "b", pilot, covariances, directions, solved, prior @ T**2, noise)
-        parts.insert(0, f"{source.data('T', T)} * {y}")
-        source.constant += np.linalg.slogdet(T)[1]
-    theta = f"{source.data('theta0', pilot.theta)} + {stack(parts)}"
-    source.add(TRANSFORMED, f"vector[{len(pilot.theta)}] theta = {theta};")
+        y = add_spread(stan, "b", pilot, covariances, directions, solved, prior @ T**2, noise)
+        parts.insert(0, f"{stan.data('T', T)} * {y}")
+        stan.constant += np.linalg.slogdet(T)[1]
+    theta = f"{stan.data('theta0', pilot.theta)} + {stack(parts)}"
+    stan.add(TRANSFORMED, f"vector[{len(pilot.theta)}] theta = {theta};")

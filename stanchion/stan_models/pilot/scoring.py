@@ -10,14 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.model.coordinates import constrain, log_slope
 from stanchion.model.derivatives import clipped_root, expected_information, observed, row_log_likelihood
 from stanchion.model.distributions import log_kernels
+from stanchion.model.parameters.bounds import constrain, log_derivative
 from stanchion.model.system import System
-from stanchion.stan_models.covariance import Covariance, nearest, update
-from stanchion.stan_models.nesting import Chain, find_chains
-from stanchion.stan_models.quadratic import Quadratic
-from stanchion.stan_models.starts import Start, coefficients, first_theta
+from stanchion.stan_models.pilot.covariance import Covariance, nearest, update
+from stanchion.stan_models.pilot.nesting import Hierarchy, find_hierarchies
+from stanchion.stan_models.pilot.quadratic import Quadratic
+from stanchion.stan_models.pilot.starts import Start, coefficients, first_theta
 
 NEAR = 4  # posterior sds, within which two pilots are taken to be in one mode
 MAX_STEPS = 40
@@ -33,7 +33,7 @@ class PilotFailed(Exception):
 @dataclass(frozen=True)
 class Pilot:
     system: System
-    chains: list[Chain]
+    hierarchies: list[Hierarchy]
     theta: Array
     u: list[Array]
     covariances: list[Covariance]
@@ -114,7 +114,7 @@ def _log_priors(system: System, theta: Array) -> Array:
     """The log density of each entry of some points, (points, entries), given the first point's other entries."""
     priors, value, log_jacobian = [part.prior for part in system.free], theta.copy(), np.zeros_like(theta)
     for p in (p for p, prior in enumerate(priors) if prior.is_bounded):
-        value[:, p], log_jacobian[:, p] = constrain(theta[:, p], priors[p]), log_slope(theta[:, p], priors[p])
+        value[:, p], log_jacobian[:, p] = constrain(theta[:, p], priors[p]), log_derivative(theta[:, p], priors[p])
     for p in _gaps(system):
         value[:, p], log_jacobian[:, p] = value[0, p - 1] + np.exp(theta[:, p]), theta[:, p]
     return log_kernels(priors, value) + log_jacobian
@@ -143,12 +143,14 @@ def _line_search(gain: Callable[[float], float], rise: float, longest: float) ->
 
 class _Scoring:
     def __init__(self, system: System, start: Start, flat: Sequence[int]) -> None:
-        self.system, self.chains = system, find_chains(system)
+        self.system, self.hierarchies = system, find_hierarchies(system)
         self.theta, self.u, self.covariances = start.theta, start.u, list(start.covariances)
         self.mode = self.u  # of the quadratic stand-in, which a step that is cut short does not reach
         self.spread = first_theta(system)[1]
         self.posterior_sd = self.spread / 100
-        self.blur: Array = np.zeros((1, *system.offset.shape))  # shifts of eta, over which the likelihood is averaged
+        self.sigma_points: Array = np.zeros(
+            (1, *system.offset.shape)
+        )  # shifts of eta, over which the likelihood is averaged
         self.logarithms = [p for p, part in enumerate(system.free) if part.prior.is_bounded] + _gaps(system)
         self.flat = [p for p in flat if p not in self.logarithms and p < len(system.free) - len(system.scalars)]
         self.moment_steps = start.moment_steps
@@ -156,23 +158,23 @@ class _Scoring:
     def run(self, known: Sequence[Pilot], tolerance: float) -> Pilot:
         if not np.isfinite(row_log_likelihood(self.system, self._eta(self.theta, self.u))).all():
             raise PilotFailed("it found no starting point")
-        pace, before = 1.0, np.inf
+        damping, before = 1.0, np.inf
         for _ in range(MAX_STEPS):
             quadratic, change = self._step(replicates=self._replicates(10_000 if known else 100_000))
-            if change < np.inf or not self.blur.any():
-                distance = self._update_covariances(quadratic, pace)
+            if change < np.inf or not self.sigma_points.any():
+                distance = self._update_covariances(quadratic, damping)
                 # Without its priors it may only be passing by, unless its steps have become short.
                 if (change < 1 or not self.flat) and any(self._pilot(quadratic).is_near(other) for other in known):
                     return self._pilot(quadratic)
                 if change < tolerance and distance < 0.5:
                     break
                 if distance > before:  # factors that trade off against each other can overshoot in turn
-                    pace = max(pace / 2, 0.25)
+                    damping = max(damping / 2, 0.25)
                 before = distance
         return self._pilot(self._step(replicates=self._replicates(4_000_000))[0])
 
     def _pilot(self, quadratic: Quadratic) -> Pilot:
-        return Pilot(self.system, self.chains, self.theta, self.u, list(self.covariances), quadratic)
+        return Pilot(self.system, self.hierarchies, self.theta, self.u, list(self.covariances), quadratic)
 
     def _replicates(self, densities: int) -> int:
         """How many responses to simulate for each row, if the expected information may take about so many densities."""
@@ -184,13 +186,13 @@ class _Scoring:
     def _step(self, replicates: int) -> tuple[Quadratic, float]:
         """One Newton step, and its length in posterior sds; that is infinite if the step had to be cut short."""
         system, eta = self.system, self._eta(self.theta, self.u)
-        log_likelihood, score, W = self._blurred_derivatives(eta)
+        log_likelihood, score, W = self._averaged_derivatives(eta)
         concave = len(W) == 1 and W.min() >= -1e-3 * W.mean()
         W = np.maximum(W, 0) if concave else self._information(eta, score, replicates)
         slopes = coefficients(system, self.theta)[1]
         prior_score, prior_precision = self._prior_derivatives()
         precisions = [covariance.precision for covariance in self.covariances]
-        quadratic = Quadratic(system, self.chains, W, slopes, prior_precision, precisions)
+        quadratic = Quadratic(system, self.hierarchies, W, slopes, prior_precision, precisions)
         b_score, u_scores = system.transposed_times(score)
         u_scores = [part - u @ Q for part, u, Q in zip(u_scores, self.u, precisions, strict=True)]
         theta_score = slopes * b_score + prior_score
@@ -210,7 +212,7 @@ class _Scoring:
         def gain(length: float) -> float:
             (theta, u), move = moved(length), length * d_theta
             prior = move @ (prior_score - prior_precision * move / 2)
-            return float(prior + self._blurred(self._eta(theta, u)).sum() - penalty(u) - before)
+            return float(prior + self._averaged(self._eta(theta, u)).sum() - penalty(u) - before)
 
         length = _line_search(gain, rise, longest=2 / float(np.abs(d_theta[self.logarithms]).max(initial=2e-3)))
         self.theta, self.u = moved(length) if length else (self.theta, self.u)
@@ -225,15 +227,15 @@ class _Scoring:
         own = score[:, None] * score / (1 if weights is None else np.maximum(weights, 1e-300))
         return W + OWN_SHARE * (own - W)
 
-    def _blurred(self, eta: Array) -> Array:
-        mean: Array = np.mean([row_log_likelihood(self.system, eta + shift) for shift in self.blur], axis=0)
+    def _averaged(self, eta: Array) -> Array:
+        mean: Array = np.mean([row_log_likelihood(self.system, eta + shift) for shift in self.sigma_points], axis=0)
         return mean
 
-    def _blurred_derivatives(self, eta: Array) -> tuple[Array, ...]:
+    def _averaged_derivatives(self, eta: Array) -> tuple[Array, ...]:
         """Averaged over the doubt about the effects. At the mode alone, a sigma would shrink as they fit the noise."""
-        if self.blur.any():
-            self.blur[:, :, ~np.isfinite(self._blurred(eta))] = 0
-        points = [observed(self.system, eta + shift, cross=False) for shift in self.blur]
+        if self.sigma_points.any():
+            self.sigma_points[:, :, ~np.isfinite(self._averaged(eta))] = 0
+        points = [observed(self.system, eta + shift, cross=False) for shift in self.sigma_points]
         return tuple(np.mean(parts, axis=0) for parts in zip(*points, strict=True))
 
     def _prior_derivatives(self) -> tuple[Array, Array]:
@@ -245,7 +247,7 @@ class _Scoring:
         score[self.flat], precision[self.flat] = 0, 1e-12 / self.spread[self.flat] ** 2
         return score, precision
 
-    def _update_covariances(self, quadratic: Quadratic, pace: float) -> float:
+    def _update_covariances(self, quadratic: Quadratic, damping: float) -> float:
         """Returns the largest distance that an sd or correlation had to go, in its posterior sds."""
         system, distances = self.system, [0.0]
         variance = np.zeros_like(quadratic.W)  # of eta, given theta
@@ -258,7 +260,7 @@ class _Scoring:
                     moments = self.mode[g].T @ self.mode[g] / len(marginal) + marginal.mean(axis=0)
                     self.covariances[g], distance = nearest(self.covariances[g].grouping, moments), np.inf
                 else:
-                    self.covariances[g], distance = update(self.covariances[g], self.mode[g], marginal, pace)
+                    self.covariances[g], distance = update(self.covariances[g], self.mode[g], marginal, damping)
                 distances.append(distance)
             for (g, a), block in blocks.items():
                 part = system.ZVZ(g, a, block)
@@ -266,5 +268,5 @@ class _Scoring:
         self.moment_steps = max(self.moment_steps - 1, 0)
         if varying := sorted({d for dpars in system.effect_dpars for d in dpars}):
             axes = np.sqrt(len(varying)) * clipped_root(variance).swapaxes(0, 1)[varying]
-            self.blur = np.concatenate([axes, -axes])
+            self.sigma_points = np.concatenate([axes, -axes])
         return max(distances)

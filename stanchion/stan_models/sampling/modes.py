@@ -17,17 +17,17 @@ from stanchion.model.prior_scale import on_prior_scale
 from stanchion.model.system import System
 from stanchion.schemas.common import Notice
 from stanchion.schemas.sampling import Sampler
-from stanchion.stan_models.chains import Chains
-from stanchion.stan_models.collect import collect
-from stanchion.stan_models.conflict import overruled_coefficients
 from stanchion.stan_models.engines.base import EngineError
 from stanchion.stan_models.engines.interpreted import Stanli
-from stanchion.stan_models.mass import log_mass
-from stanchion.stan_models.pilot import Pilot, PilotFailed, run_pilot
-from stanchion.stan_models.schedule import first_run
-from stanchion.stan_models.shorten import lost_constant, shorten
-from stanchion.stan_models.starts import Start, pooled_start, random_start, unpooled_start
-from stanchion.stan_models.target import tuned_target
+from stanchion.stan_models.pilot.aggregation import aggregate, lost_constant
+from stanchion.stan_models.pilot.scoring import Pilot, PilotFailed, run_pilot
+from stanchion.stan_models.pilot.starts import Start, pooled_start, random_start, unpooled_start
+from stanchion.stan_models.programs.choice import tuned_parameterisation
+from stanchion.stan_models.sampling.chains import Chains
+from stanchion.stan_models.sampling.collect import collect
+from stanchion.stan_models.sampling.conflict import overruled_coefficients
+from stanchion.stan_models.sampling.mass import log_mass
+from stanchion.stan_models.sampling.schedule import first_run
 from stanchion.wording import quote
 
 LARGE = 200_000  # rows times free parameters of the family, beyond which only the two first starts are tried
@@ -54,7 +54,7 @@ class _Mode:
 
 def main_mode(system: System) -> tuple[Pilot, list[Notice]]:
     """The pilot to sample about, and what is then wrong with the fit whatever its draws show. Raises `PilotFailed`."""
-    short = shorten(system)
+    short = aggregate(system)
     with np.errstate(all="ignore"):
         pilots, data_led = _search(short)
         if len(pilots) > 1:
@@ -128,7 +128,7 @@ def _weigh(system: System, pilots: list[Pilot]) -> tuple[Pilot, list[Notice]]:
 
 def _explore(system: System, pilot: Pilot) -> _Mode:
     try:
-        target = tuned_target(system, pilot, normalised=True)
+        target = tuned_parameterisation(system, pilot, normalised=True)
         chains = Chains(target, Stanli, count=1, seed=0, cores=1)
         run = first_run(SHORT_RUN, system.model, target.method)
         sample, _ = chains.run(run, lambda share: None, free_step=True, free_depth=True)

@@ -6,12 +6,12 @@ import numpy as np
 from scipy import special
 
 from stanchion.arrays import Array
-from stanchion.model.coordinates import constrain, log_slope, unconstrain
 from stanchion.model.distributions import log_kernels
+from stanchion.model.parameters.bounds import constrain, log_derivative, unconstrain
+from stanchion.model.parameters.correlation import cholesky_factor, lkj_shapes, partial_correlations
 from stanchion.model.spec import Block, Grouping
-from stanchion.stan_models.correlation import cholesky_factor, lkj_shapes, partial_correlations
-from stanchion.stan_models.quadratic import inverse
-from stanchion.stan_models.warp import PROBABILITIES
+from stanchion.stan_models.pilot.quadratic import inverse
+from stanchion.stan_models.programs.warp import PROBABILITIES
 
 # Steps from an unconstrained value: fine enough near it for 20,000 levels, and reaching a factor of 20,000 in an sd.
 _GRID = 0.005 * np.sinh(np.linspace(-8.3, 8.3, 121))
@@ -56,7 +56,7 @@ class Covariance:
         """The prior's density here, times the volume that the posterior covers."""
         total = sum(np.log(np.sqrt(2 * np.pi) * (q[_HIGH] - q[_LOW]) / 2) for q in self._quantiles)
         for k, prior in ((k, self.grouping.effects[k].prior) for k in self.sd_quantiles):
-            total += prior.log_density(self.sd[k]) + log_slope(unconstrain(self.sd[k], prior), prior)
+            total += prior.log_density(self.sd[k]) + log_derivative(unconstrain(self.sd[k], prior), prior)
         for block, y in zip(self.grouping.blocks, self.partials, strict=True):
             shapes = lkj_shapes(len(block.members), block.prior.arguments[0])
             total -= np.sum(2 * shapes * np.log(np.cosh(y)) + special.betaln(shapes, 0.5))
@@ -94,7 +94,7 @@ def nearest(grouping: Grouping, matrix: Array) -> Covariance:
     return replace(first_guess(grouping, sd), partials=[np.arctanh(partial_correlations(L)) for L in roots])
 
 
-def update(old: Covariance, u: Array, variance: Array, pace: float) -> tuple[Covariance, float]:
+def update(old: Covariance, u: Array, variance: Array, damping: float) -> tuple[Covariance, float]:
     """Move each sd and correlation, in turn, this share of the way to its posterior median given the others.
 
     `u` (levels, effects) and `variance` (levels, effects, effects) are each level's posterior under `old`. Dividing out
@@ -109,7 +109,7 @@ def update(old: Covariance, u: Array, variance: Array, pace: float) -> tuple[Cov
 
     def moved(x: float, quantiles: Array) -> float:
         distances.append(2 * abs(quantiles[_MEDIAN] - x) / (quantiles[_HIGH] - quantiles[_LOW]))
-        return float(x + pace * (quantiles[_MEDIAN] - x))
+        return float(x + damping * (quantiles[_MEDIAN] - x))
 
     for k, prior in enumerate(effect.prior for effect in old.grouping.effects):
         if not prior.is_constant:
@@ -136,7 +136,7 @@ class _Levels:
         tried = constrain(x, prior)
         change = np.outer(tried - sd[k], self.covariance.correlation[k] * sd)
         change[:, k] = (tried**2 - sd[k] ** 2) / 2
-        log_prior = log_kernels([prior], tried[:, None])[:, 0] + log_slope(x, prior)
+        log_prior = log_kernels([prior], tried[:, None])[:, 0] + log_derivative(x, prior)
         return _quantiles(x, self._log_likelihood(k, change) + log_prior)
 
     def partial_quantiles(self, block: Block, partials: Array, n: int) -> Array:

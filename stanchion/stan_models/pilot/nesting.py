@@ -9,8 +9,8 @@ from stanchion.model.system import System
 
 
 @dataclass(frozen=True)
-class Chain:
-    """Groupings, by position in the model, each nested in the next. Different chains are treated as crossed."""
+class Hierarchy:
+    """Groupings, by position in the model, each nested in the next. Different hierarchies are treated as crossed."""
 
     members: tuple[int, ...]
     parents: dict[tuple[int, int], Indices]  # for a member and one above it: the level that holds each of its levels
@@ -19,18 +19,18 @@ class Chain:
         return self.members[self.members.index(g) + 1 :]
 
 
-def find_chains(system: System) -> list[Chain]:
-    chains: list[Chain] = []
+def find_hierarchies(system: System) -> list[Hierarchy]:
+    hierarchies: list[Hierarchy] = []
     for g in sorted(range(len(system.groups)), key=lambda g: -len(np.unique(system.groups[g].index))):
-        for n, chain in enumerate(chains):
-            last = chain.members[-1]
+        for n, hierarchy in enumerate(hierarchies):
+            last = hierarchy.members[-1]
             if (parent := _parents(system, last, g)) is not None:
-                through = {(f, g): parent[chain.parents[f, last]] for f in chain.members[:-1]}
-                chains[n] = Chain((*chain.members, g), chain.parents | through | {(last, g): parent})
+                through = {(f, g): parent[hierarchy.parents[f, last]] for f in hierarchy.members[:-1]}
+                hierarchies[n] = Hierarchy((*hierarchy.members, g), hierarchy.parents | through | {(last, g): parent})
                 break
         else:
-            chains.append(Chain((g,), {}))
-    return chains
+            hierarchies.append(Hierarchy((g,), {}))
+    return hierarchies
 
 
 def _parents(system: System, fine: int, coarse: int) -> Indices | None:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.model.coordinates import constrain, slope, unconstrain
 from stanchion.model.derivatives import row_log_likelihood
 from stanchion.model.distributions import Prior
+from stanchion.model.parameters.bounds import constrain, derivative, unconstrain
 from stanchion.model.system import System
-from stanchion.stan_models.covariance import Covariance, first_guess, nearest
+from stanchion.stan_models.pilot.covariance import Covariance, first_guess, nearest
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def coefficients(system: System, theta: Array) -> tuple[Array, Array]:
     """The system's b, and its slope in theta."""
     b, slopes = theta.copy(), np.ones(len(theta))
     for p in _bounded(system):
-        b[p], slopes[p] = constrain(theta[p], system.free[p].prior), slope(theta[p], system.free[p].prior)
+        b[p], slopes[p] = constrain(theta[p], system.free[p].prior), derivative(theta[p], system.free[p].prior)
     return b, slopes
 
 

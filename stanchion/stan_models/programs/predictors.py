@@ -9,8 +9,8 @@ from stanchion.arrays import Array, Indices
 from stanchion.model.design import Design, GroupDesign
 from stanchion.model.prior_scale import from_standard
 from stanchion.model.spec import Grouping, Model, Predictor
+from stanchion.model.stan_writer import StanWriter, stan_name, vector
 from stanchion.model.system import centred
-from stanchion.stan_models.source import Source, stan_name, vector
 
 POPULATION = 0  # a part of a predictor is X b, or the effects of a grouping, by its number from 1
 WORTHWHILE = 1 / 8  # the share of rows that are distinct, below which parts are worked out on those alone
@@ -45,14 +45,14 @@ def equal_rows(columns: Sequence[Array]) -> tuple[Indices, Indices]:
     return first, cell
 
 
-def linear_predictor(source: Source, model: Model, predictor: Predictor, design: Design, *, share: bool) -> Linear:
+def linear_predictor(stan: StanWriter, model: Model, predictor: Predictor, design: Design, *, share: bool) -> Linear:
     """With `share`, parts that many rows have in common are worked out once for them all."""
     name, rest = stan_name(model, predictor.dpar), []
     if predictor.joint:
         centre, root = from_standard(predictor)
-        b = f"{source.data(f'prior_root_{name}', root, note='a root of the prior covariance')} * z_{name}"
-        b = f"{source.data(f'prior_mean_{name}', centre)} + {b}" if centre.any() else b
-        source.add("transformed parameters", f"vector[{len(root)}] b_{name} = {b};")
+        b = f"{stan.data(f'prior_root_{name}', root, note='a root of the prior covariance')} * z_{name}"
+        b = f"{stan.data(f'prior_mean_{name}', centre)} + {b}" if centre.any() else b
+        stan.add("transformed parameters", f"vector[{len(root)}] b_{name} = {b};")
     columns = {POPULATION: design.X[predictor.dpar]} if predictor.coefficients else {}
     for g, grouping in enumerate(model.groupings, 1):
         group = design.groups[grouping.name]
@@ -62,13 +62,13 @@ def linear_predictor(source: Source, model: Model, predictor: Predictor, design:
     for n, parts in enumerate(_shared_parts(columns) if share else [], 1):
         first, cell = equal_rows([columns[part] for part in parts])
         tag = f"_{name}_{n}"
-        distinct = _sum(source, model, predictor, design.take(first), parts, tag, share)
-        source.add("model", f"vector[N{tag}] part{tag} = {distinct.at('')};")
-        rest.append(f"part{tag}[{source.data(f'cell{tag}', cell + 1, 'N')}{{0}}]")
+        distinct = _sum(stan, model, predictor, design.take(first), parts, tag, share)
+        stan.add("model", f"vector[N{tag}] part{tag} = {distinct.at('')};")
+        rest.append(f"part{tag}[{stan.data(f'cell{tag}', cell + 1, 'N')}{{0}}]")
         left = [part for part in left if part not in parts]
-    direct = _sum(source, model, predictor, design, left, "", share)
+    direct = _sum(stan, model, predictor, design, left, "", share)
     if predictor.dpar in design.offsets:
-        rest.append(source.data(f"offset_{name}", design.offsets[predictor.dpar], "N") + "{0}")
+        rest.append(stan.data(f"offset_{name}", design.offsets[predictor.dpar], "N") + "{0}")
     return Linear(direct.X, direct.b, direct.rest + rest)
 
 
@@ -89,10 +89,10 @@ def _shared_parts(columns: dict[int, Array]) -> list[list[int]]:
 
 
 def _sum(
-    source: Source, model: Model, predictor: Predictor, design: Design, parts: list[int], tag: str, share: bool
+    stan: StanWriter, model: Model, predictor: Predictor, design: Design, parts: list[int], tag: str, share: bool
 ) -> Linear:
     """With `share`, a column of X that is the same throughout each level is added to the levels' intercepts."""
-    name, rows, rest = stan_name(model, predictor.dpar), source.data(f"N{tag}", design.rows), []
+    name, rows, rest = stan_name(model, predictor.dpar), stan.data(f"N{tag}", design.rows), []
     X = centred(predictor, design) if POPULATION in parts else np.empty((design.rows, 0))
     left = np.arange(X.shape[1])
     for g in sorted(set(parts) - {POPULATION}):
@@ -100,13 +100,13 @@ def _sum(
         group = design.groups[grouping.name]
         effects = [k for k, effect in enumerate(grouping.effects) if effect.dpar == predictor.dpar]
         if share and len(effects) >= 3 and design.rows >= LONG_LEVEL * len(grouping.levels):
-            rest.append(_by_level(source, f"{name}_of_{g}{tag}", g, effects, group))
+            rest.append(_by_level(stan, f"{name}_of_{g}{tag}", g, effects, group))
             continue
-        level = source.data(f"level_{g}{tag}", group.index + 1, rows) + "{0}"
+        level = stan.data(f"level_{g}{tag}", group.index + 1, rows) + "{0}"
         for k, z in ((k + 1, group.Z[:, k]) for k in effects):
             if (z != 1).any():
                 note = "less what the other columns of its block explain" if _is_orthogonal(grouping, k - 1) else ""
-                rest.append(f"r_{g}_{k}[{level}] .* {source.data(f'Z_{g}_{k}{tag}', z, rows, note=note)}{{0}}")
+                rest.append(f"r_{g}_{k}[{level}] .* {stan.data(f'Z_{g}_{k}{tag}', z, rows, note=note)}{{0}}")
                 continue
             by_level = np.zeros((len(grouping.levels), len(left)))
             by_level[group.index] = X[:, left]
@@ -115,34 +115,34 @@ def _sum(
                 rest.append(f"r_{g}_{k}[{level}]")
                 continue
             own = f"{name}_at_{g}{tag}"
-            b = f"b_{name}[{source.data(f'columns_{own}', left[steady] + 1)}]"
-            shift = f"{source.data(f'X_{own}', by_level[:, steady])} * {b}"
-            source.add("model", f"vector[{len(by_level)}] part_{own} = r_{g}_{k} + {shift};")
+            b = f"b_{name}[{stan.data(f'columns_{own}', left[steady] + 1)}]"
+            shift = f"{stan.data(f'X_{own}', by_level[:, steady])} * {b}"
+            stan.add("model", f"vector[{len(by_level)}] part_{own} = r_{g}_{k} + {shift};")
             rest.append(f"part_{own}[{level}]")
             left = left[~steady]
     if not len(left):
         return Linear(None, "", rest)
     note = "" if predictor.means is None else "centred, so an intercept is that at the columns' means"
-    b = f"b_{name}" + (f"[{source.data(f'columns_{name}{tag}', left + 1)}]" if len(left) < X.shape[1] else "")
-    return Linear(source.data(f"X{tag or '_' + name}", X[:, left], rows, len(left), note=note), b, rest)
+    b = f"b_{name}" + (f"[{stan.data(f'columns_{name}{tag}', left + 1)}]" if len(left) < X.shape[1] else "")
+    return Linear(stan.data(f"X{tag or '_' + name}", X[:, left], rows, len(left), note=note), b, rest)
 
 
 def _is_orthogonal(grouping: Grouping, effect: int) -> bool:
     return any(block.basis and effect in block.members for block in grouping.blocks)
 
 
-def _by_level(source: Source, name: str, g: int, effects: list[int], group: GroupDesign) -> str:
+def _by_level(stan: StanWriter, name: str, g: int, effects: list[int], group: GroupDesign) -> str:
     """Each level's rows of Z times its effects, which takes half the time of looking each effect up for each row."""
     order = np.argsort(group.index, kind="stable")
     present, first = np.unique(group.index[order], return_index=True)
-    Z, level = source.data(f"Z_{name}", group.Z[order][:, effects]), source.data(f"levels_{name}", present + 1)
-    starts = source.data(f"starts_{name}", np.r_[first, len(order)] + 1)
+    Z, level = stan.data(f"Z_{name}", group.Z[order][:, effects]), stan.data(f"levels_{name}", present + 1)
+    starts = stan.data(f"starts_{name}", np.r_[first, len(order)] + 1)
     span, own = f"{starts}[j]:{starts}[j + 1] - 1", vector([f"r_{g}_{k + 1}[{level}[j]]" for k in effects])
-    source.add(
+    stan.add(
         "model",
         f"vector[{len(order)}] part_{name};",
         f"for (j in 1:{len(present)}) part_{name}[{span}] = {Z}[{span}] * {own};",
     )
     if (order == np.arange(len(order))).all():
         return f"part_{name}{{0}}"
-    return f"part_{name}[{source.data(f'place_{name}', np.argsort(order) + 1)}{{0}}]"
+    return f"part_{name}[{stan.data(f'place_{name}', np.argsort(order) + 1)}{{0}}]"

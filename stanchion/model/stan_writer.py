@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any, Literal
 
 import numpy as np
@@ -35,7 +35,7 @@ class Program:
         return replace(self, data={**self.data, **{f"{name}_scale": scale for name, scale in scales.items()}})
 
 
-class Source:
+class StanWriter:
     """With `normalised`, the program keeps every constant: its density integrates to the marginal likelihood."""
 
     def __init__(self, *, normalised: bool = False) -> None:
@@ -71,10 +71,9 @@ class Source:
         self._shared += size
         return f"standard[{self._shared - size + 1}:{self._shared}]"
 
-    def function(self, name: str) -> None:
-        """Include the function in the file of this name."""
-        code = files(__package__).joinpath(f"{name}.stan").read_text().strip()
-        if code not in self._lines["functions"]:
+    def function(self, file: Traversable) -> None:
+        """Include the functions in this `.stan` file."""
+        if (code := file.read_text().strip()) not in self._lines["functions"]:
             self.add("functions", code)
 
     def suffix(self, *, discrete: bool = False) -> str:

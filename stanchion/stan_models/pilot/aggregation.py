@@ -12,12 +12,12 @@ from stanchion.model.families.poisson import Poisson
 from stanchion.model.links import LOG
 from stanchion.model.response import Response
 from stanchion.model.system import System
-from stanchion.stan_models.predictors import equal_rows
+from stanchion.stan_models.programs.predictors import equal_rows
 
 WORTHWHILE = 0.5  # the share of rows left; a binomial row costs about twice a Bernoulli one
 
 
-def shorten(system: System) -> System:
+def aggregate(system: System) -> System:
     """The system on merged rows, or the same one if that is not exact or not worthwhile."""
     model, design, response = system.model, system.design, system.design.response
     binary = type(model.family) in (Bernoulli, Binomial)

@@ -22,12 +22,12 @@ def unconstrain(value: Array, prior: Prior) -> Array:
     return np.log(value - lower if upper is None else (value - lower) / (upper - value))
 
 
-def log_slope(x: Array, prior: Prior) -> Array:
+def log_derivative(x: Array, prior: Prior) -> Array:
     """log |d constrain / dx|"""
     if prior.lower is not None and prior.upper is not None:
         return np.log(prior.upper - prior.lower) + log_expit(x) + log_expit(-x)
     return x if prior.is_bounded else np.zeros_like(x)
 
 
-def slope(x: Array, prior: Prior) -> Array:
-    return np.exp(log_slope(x, prior)) * (-1 if prior.lower is None and prior.upper is not None else 1)
+def derivative(x: Array, prior: Prior) -> Array:
+    return np.exp(log_derivative(x, prior)) * (-1 if prior.lower is None and prior.upper is not None else 1)

@@ -1,7 +1,7 @@
 """A quadratic stand-in for the log posterior of the population parameters `theta` and group effects `u`.
 
 With B B' = (X'WX + prior precision)^-1 and G = Z'WX B, the precision of u once theta is swept out is H - G G', where
-H = Z'WZ + Sigma^-1. Within a chain of nested factors H is solved exactly, finest factor first.
+H = Z'WZ + Sigma^-1. Within a hierarchy of nested factors H is solved exactly, finest factor first.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,9 +12,9 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from stanchion.arrays import Array
 from stanchion.model.system import System, adder
-from stanchion.stan_models.nesting import Chain
+from stanchion.stan_models.pilot.nesting import Hierarchy
 
-type ByGrouping = Mapping[int, Array]  # (levels, effects, columns) for each member of a chain
+type ByGrouping = Mapping[int, Array]  # (levels, effects, columns) for each member of a hierarchy
 
 
 def inverse(blocks: Array) -> Array:
@@ -27,37 +27,39 @@ def inner(left: ByGrouping, right: ByGrouping) -> Array:
     return np.sum([np.tensordot(left[g], right[g], axes=([0, 1], [0, 1])) for g in left], axis=0)
 
 
-class ChainSolver:
-    """H for one chain. `information[g, a]` is Z_g'W Z_a by level of g, for a = g and each member above it."""
+class HierarchySolver:
+    """H for one hierarchy. `information[g, a]` is Z_g'W Z_a by level of g, for a = g and each member above it."""
 
-    def __init__(self, chain: Chain, information: Mapping[tuple[int, int], Array], precisions: Sequence[Array]) -> None:
-        self.chain = chain
+    def __init__(
+        self, hierarchy: Hierarchy, information: Mapping[tuple[int, int], Array], precisions: Sequence[Array]
+    ) -> None:
+        self.hierarchy = hierarchy
         self.reduced = dict(information)  # once the members below have been eliminated
         self.variance: dict[int, Array] = {}  # of each level's effects, given those above
-        self._adders = {(g, a): adder(up, len(information[a, a])) for (g, a), up in chain.parents.items()}
-        for g in chain.members:
+        self._adders = {(g, a): adder(up, len(information[a, a])) for (g, a), up in hierarchy.parents.items()}
+        for g in hierarchy.members:
             self.variance[g] = inverse(self.reduced[g, g] + precisions[g])
-            for a in chain.above(g):
+            for a in hierarchy.above(g):
                 gain = self.reduced[g, a].mT @ self.variance[g]
-                for c in (a, *chain.above(a)):
+                for c in (a, *hierarchy.above(a)):
                     self.reduced[a, c] = self.reduced[a, c] - self._up(g, a, gain @ self.reduced[g, c])
 
     def solve(self, right: ByGrouping) -> dict[int, Array]:
-        x = {g: right[g] for g in self.chain.members}
-        for g in self.chain.members:
+        x = {g: right[g] for g in self.hierarchy.members}
+        for g in self.hierarchy.members:
             x[g] = self.variance[g] @ x[g]
-            for a in self.chain.above(g):
+            for a in self.hierarchy.above(g):
                 x[a] = x[a] - self._up(g, a, self.reduced[g, a].mT @ x[g])
-        for g in reversed(self.chain.members):
-            for a in self.chain.above(g):
-                x[g] = x[g] - self.variance[g] @ (self.reduced[g, a] @ x[a][self.chain.parents[g, a]])
+        for g in reversed(self.hierarchy.members):
+            for a in self.hierarchy.above(g):
+                x[g] = x[g] - self.variance[g] @ (self.reduced[g, a] @ x[a][self.hierarchy.parents[g, a]])
         return x
 
     def covariances(self) -> dict[tuple[int, int], Array]:
         """The blocks of H^-1 between each level and itself or a level above it, by Takahashi's recursion."""
         blocks: dict[tuple[int, int], Array] = {}
-        for g in reversed(self.chain.members):
-            above, parents = self.chain.above(g), self.chain.parents
+        for g in reversed(self.hierarchy.members):
+            above, parents = self.hierarchy.above(g), self.hierarchy.parents
             gains = {c: self.variance[g] @ self.reduced[g, c] for c in above}
             for a in above:
                 between = {
@@ -73,8 +75,8 @@ class ChainSolver:
         return total.reshape(-1, *blocks.shape[1:])
 
 
-def level_information(system: System, chain: Chain, W: Array) -> dict[tuple[int, int], Array]:
-    return {(g, a): system.ZWZ(g, a, W) for g in chain.members for a in (g, *chain.above(g))}
+def level_information(system: System, hierarchy: Hierarchy, W: Array) -> dict[tuple[int, int], Array]:
+    return {(g, a): system.ZWZ(g, a, W) for g in hierarchy.members for a in (g, *hierarchy.above(g))}
 
 
 def root_of_inverse(precision: Array) -> Array:
@@ -86,12 +88,12 @@ def root_of_inverse(precision: Array) -> Array:
 
 @dataclass(frozen=True)
 class Sweep:
-    """What one chain shares with theta."""
+    """What one hierarchy shares with theta."""
 
-    solver: ChainSolver
+    solver: HierarchySolver
     G: dict[int, Array]
     solved: dict[int, Array]  # H^-1 G
-    overlap: Array  # G'H^-1 G, whose eigenvalues say how fully the chain can imitate each direction of theta
+    overlap: Array  # G'H^-1 G, whose eigenvalues say how fully the hierarchy can imitate each direction of theta
 
 
 class Quadratic:
@@ -100,7 +102,7 @@ class Quadratic:
     def __init__(
         self,
         system: System,
-        chains: Sequence[Chain],
+        hierarchies: Sequence[Hierarchy],
         W: Array,
         slope: Array,
         prior_precision: Array,
@@ -109,16 +111,18 @@ class Quadratic:
         self.system, self.W, self.slope = system, W, slope
         self.prior_precision, self.precisions = prior_precision, precisions
         self.B = root_of_inverse(system.XWX(W) * np.outer(slope, slope) + np.diag(prior_precision))
-        self.information = {pair: M for chain in chains for pair, M in level_information(system, chain, W).items()}
+        self.information = {
+            pair: M for hierarchy in hierarchies for pair, M in level_information(system, hierarchy, W).items()
+        }
         self.sweeps = []
-        for chain in chains:
-            solver = ChainSolver(chain, self.information, precisions)
-            G = {g: system.ZWX(g, W) * slope @ self.B for g in chain.members}
+        for hierarchy in hierarchies:
+            solver = HierarchySolver(hierarchy, self.information, precisions)
+            G = {g: system.ZWX(g, W) * slope @ self.B for g in hierarchy.members}
             solved = solver.solve(G)
             self.sweeps.append(Sweep(solver, G, solved, inner(G, solved)))
 
     def newton_step(self, theta: Array, u: Sequence[Array]) -> tuple[Array, list[Array]]:
-        """Solve for this gradient: directly with one chain, and by conjugate gradients with crossed ones."""
+        """Solve for this gradient: directly with one hierarchy, and by conjugate gradients with crossed ones."""
         if len(self.sweeps) <= 1:
             return self._solve_uncoupled(theta, u)
         gradient = _join(theta, u)

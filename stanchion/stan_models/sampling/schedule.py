@@ -6,7 +6,7 @@ from math import ceil
 from stanchion.model.spec import Model
 from stanchion.schemas.sampling import Attempt, Method, Sampler
 from stanchion.stan_models.engines.base import Run
-from stanchion.stan_models.health import MIN_ESS
+from stanchion.stan_models.sampling.health import MIN_ESS
 
 MOST_ATTEMPTS = 4
 # A retry starts only if all attempts together should stay within this many gradients, each times the size of the

@@ -7,10 +7,10 @@ there are.
 import numpy as np
 
 from stanchion.arrays import Array
+from stanchion.model.stan_writer import Program
 from stanchion.posterior.bridge import bridge
 from stanchion.stan_models.engines.base import Engine, Sample
 from stanchion.stan_models.engines.interpreted import Stanli
-from stanchion.stan_models.source import Program
 
 DRAWS_A_COVARIANCE = 20  # with fewer draws a dimension than this, the proposal's covariance is diagonal
 

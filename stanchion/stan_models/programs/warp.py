@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from stanchion.arrays import Array
-from stanchion.stan_models.source import Source
+from stanchion.model.stan_writer import StanWriter
 
 KNEE = 1.5  # how sharply the slope changes
 SCORES = np.linspace(-3, 3, 25)
@@ -33,10 +33,10 @@ def fit_warp(quantiles: Array) -> tuple[float, float, float, float]:
     return shift, slope, max(bend, least - slope), _KNEES[best]
 
 
-def stan_warp(source: Source, name: str, x: str, warps: Array) -> tuple[str, str]:
+def stan_warp(stan: StanWriter, name: str, x: str, warps: Array) -> tuple[str, str]:
     """Stan expressions for the vector x under these warps, (elements, 4), and for the log-Jacobian."""
     parts = zip(("shift", "slope", "bend", "knee"), warps.T, strict=True)
-    shift, slope, bend, knee = (source.data(f"{name}_{part}", values) for part, values in parts)
+    shift, slope, bend, knee = (stan.data(f"{name}_{part}", values) for part, values in parts)
     turn = f"{KNEE} * ({knee} - {x})"
     return (
         f"{shift} + {slope} .* {x} - ({bend} / {KNEE}) .* log1p_exp({turn})",

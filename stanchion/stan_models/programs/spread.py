@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.stan_models.parameters import TRANSFORMED, StanCovariance
-from stanchion.stan_models.pilot import Pilot
-from stanchion.stan_models.source import Source, stack, vector
+from stanchion.model.stan_writer import StanWriter, stack, vector
+from stanchion.stan_models.pilot.scoring import Pilot
+from stanchion.stan_models.programs.transforms import TRANSFORMED, StanCovariance
 
 LEAST_OVERLAP = 0.15  # effects that imitate a direction less than this widen its spread by under 9%
 MOST_JOINT = 12  # directions whose covariances are followed as well as their variances
@@ -33,7 +33,7 @@ class Directions:
 
 
 def add_spread(
-    source: Source,
+    stan: StanWriter,
     name: str,
     pilot: Pilot,
     covariances: list[StanCovariance],
@@ -44,7 +44,8 @@ def add_spread(
 ) -> str:
     """A Stan vector y with its spread at the current covariances, and at `noise` times the pilot's noise variance.
 
-    `solved` is H^-1 G for the groupings of one chain, and `prior_share` is the part of each column's precision that is
+    `solved` is H^-1 G for the groupings of one hierarchy.
+    `prior_share` is the part of each column's precision that is
     owed to the priors of theta, which caps the spread.
     """
     size, joint = directions.T.shape[1], min(directions.imitated, MOST_JOINT)
@@ -59,25 +60,25 @@ def add_spread(
             rest -= at_pilot[a, b] * terms[entry]
     variances, axes = np.linalg.eigh(rest)
     parts = np.dstack([axes * np.maximum(variances, 1e-6) @ axes.T, *terms.values()])
-    variance = source.data(f"variances_{name}", np.einsum("dde->de", parts))
+    variance = stan.data(f"variances_{name}", np.einsum("dde->de", parts))
     lines = [
         f"vector[{len(terms) + 1}] sources_{name} = {vector([noise, *terms])};",
         f"vector[{size}] variance_{name} = {variance} * sources_{name};",
     ]
     pieces, log_roots = [], []
     if joint > 1:
-        between = source.data(f"covariances_{name}", parts[np.tril_indices(joint, -1)])
+        between = stan.data(f"covariances_{name}", parts[np.tril_indices(joint, -1)])
         lines.append(f"vector[{joint * (joint - 1) // 2}] covariance_{name} = {between} * sources_{name};")
-        lines += [f"vector[{joint}] x_{name} = {source.standard(joint)};", *_cholesky(name, joint)]
+        lines += [f"vector[{joint}] x_{name} = {stan.standard(joint)};", *_cholesky(name, joint)]
         rows = range(1, joint + 1)
         pieces.append(vector([" + ".join(f"root_{name}_{i}_{j} * x_{name}[{j}]" for j in rows[:i]) for i in rows]))
         log_roots += [f"log(root_{name}_{i}_{i})" for i in rows]
     if (first := joint if joint > 1 else 0) < size:
         alone = f"variance_{name}[{first + 1}:{size}]"
-        pieces.append(f"sqrt({alone}) .* {source.standard(size - first)}")
+        pieces.append(f"sqrt({alone}) .* {stan.standard(size - first)}")
         log_roots.append(f"0.5 * sum(log({alone}))")
-    prior = source.data(f"prior_share_{name}", prior_share)
-    source.add(
+    prior = stan.data(f"prior_share_{name}", prior_share)
+    stan.add(
         TRANSFORMED,
         *lines,
         f"vector[{size}] cap_{name} = inv_sqrt({prior} .* variance_{name} + (1 - {prior}));",

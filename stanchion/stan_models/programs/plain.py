@@ -8,33 +8,33 @@ from stanchion.arrays import Array
 from stanchion.model.design import Design
 from stanchion.model.distributions import Prior
 from stanchion.model.spec import Grouping, Model
+from stanchion.model.stan_writer import Point, Program, StanWriter, sampled_name, vector
 from stanchion.model.system import System
-from stanchion.stan_models.likelihood import add_likelihood, levels
-from stanchion.stan_models.priors import add_priors, bounds, constant
-from stanchion.stan_models.source import Point, Program, Source, sampled_name, vector
-from stanchion.stan_models.starts import coefficients, first_covariances, first_theta
+from stanchion.stan_models.pilot.starts import coefficients, first_covariances, first_theta
+from stanchion.stan_models.programs.likelihood import add_likelihood, levels
+from stanchion.stan_models.programs.priors import add_priors, bounds, constant
 
 
 def plain_program(model: Model, design: Design, *, normalised: bool = False) -> Program:
-    source = Source(normalised=normalised)
+    stan = StanWriter(normalised=normalised)
     for predictor in model.predictors:
-        _declare_vector(source, sampled_name(model, predictor), [b.prior for b in predictor.coefficients])
+        _declare_vector(stan, sampled_name(model, predictor), [b.prior for b in predictor.coefficients])
     below = None
     for scalar in model.scalars:
         threshold = model.family.parameter(scalar.dpar).threshold
         if threshold and below:
-            source.add("parameters", f"real<lower={below}> {scalar.dpar};")
+            stan.add("parameters", f"real<lower={below}> {scalar.dpar};")
         elif scalar.prior.is_constant:
-            source.data(scalar.dpar, float(scalar.prior.arguments[0]))
+            stan.data(scalar.dpar, float(scalar.prior.arguments[0]))
         else:
-            _declare(source, scalar.dpar, scalar.prior)
+            _declare(stan, scalar.dpar, scalar.prior)
         below = scalar.dpar if threshold else below
-    add_priors(source, model)
+    add_priors(stan, model)
     for g, grouping in enumerate(model.groupings, 1):
-        _group_effects(source, g, grouping, levels(source, model, g))
+        _group_effects(stan, g, grouping, levels(stan, model, g))
     if not model.prior_only:
-        add_likelihood(source, model, design)
-    return source.program()
+        add_likelihood(stan, model, design)
+    return stan.program()
 
 
 def plain_start(system: System, rng: np.random.Generator, scatter: float) -> Point:
@@ -65,40 +65,40 @@ def _is_uniform(priors: Sequence[Prior]) -> bool:
     return len({prior.bounds for prior in priors}) == 1 and not any(prior.is_constant for prior in priors)
 
 
-def _limits(source: Source, name: str, prior: Prior) -> str:
-    limits = ", ".join(f"{side}={limit}" for side, limit in bounds(source, name, prior).items())
+def _limits(stan: StanWriter, name: str, prior: Prior) -> str:
+    limits = ", ".join(f"{side}={limit}" for side, limit in bounds(stan, name, prior).items())
     return limits and f"<{limits}>"
 
 
-def _declare(source: Source, name: str, prior: Prior) -> str:
+def _declare(stan: StanWriter, name: str, prior: Prior) -> str:
     if prior.is_constant:
-        return constant(source, name, prior)
-    source.add("parameters", f"real{_limits(source, name, prior)} {name};")
+        return constant(stan, name, prior)
+    stan.add("parameters", f"real{_limits(stan, name, prior)} {name};")
     return name
 
 
-def _declare_vector(source: Source, name: str, priors: Sequence[Prior]) -> None:
+def _declare_vector(stan: StanWriter, name: str, priors: Sequence[Prior]) -> None:
     if _is_uniform(priors):
-        source.add("parameters", f"vector{_limits(source, name, priors[0])}[{len(priors)}] {name};")
+        stan.add("parameters", f"vector{_limits(stan, name, priors[0])}[{len(priors)}] {name};")
     elif priors:
-        elements = [_declare(source, f"{name}_{k}", prior) for k, prior in enumerate(priors, 1)]
-        source.add("transformed parameters", f"vector[{len(priors)}] {name} = {vector(elements)};")
+        elements = [_declare(stan, f"{name}_{k}", prior) for k, prior in enumerate(priors, 1)]
+        stan.add("transformed parameters", f"vector[{len(priors)}] {name} = {vector(elements)};")
 
 
-def _group_effects(source: Source, g: int, grouping: Grouping, J: str) -> None:
-    _declare_vector(source, f"sd_{g}", [effect.prior for effect in grouping.effects])
+def _group_effects(stan: StanWriter, g: int, grouping: Grouping, J: str) -> None:
+    _declare_vector(stan, f"sd_{g}", [effect.prior for effect in grouping.effects])
     standard = {k: f"z_{g}_{k + 1}" for k in range(len(grouping.effects))}
     for name in standard.values():
-        source.add("parameters", f"vector[{J}] {name};")
-        source.add("model", f"target += std_normal{source.suffix()}({name});")
+        stan.add("parameters", f"vector[{J}] {name};")
+        stan.add("model", f"target += std_normal{stan.suffix()}({name});")
     correlated = {}
     for n, block in enumerate(grouping.blocks, 1):
         L = f"L_{g}_{n}"
-        eta = source.data(f"prior_{L}", float(block.prior.arguments[0]))
-        source.add("parameters", f"cholesky_factor_corr[{len(block.members)}] {L};")
-        source.add("model", f"target += lkj_corr_cholesky{source.suffix()}({L} | {eta});")
+        eta = stan.data(f"prior_{L}", float(block.prior.arguments[0]))
+        stan.add("parameters", f"cholesky_factor_corr[{len(block.members)}] {L};")
+        stan.add("model", f"target += lkj_corr_cholesky{stan.suffix()}({L} | {eta});")
         for row, k in enumerate(block.members[1:], 2):
             parts = [f"{L}[{row}, {column}] * {standard[j]}" for column, j in enumerate(block.members[:row], 1)]
             correlated[k] = f"({' + '.join(parts)})"
     for k, z in (standard | correlated).items():
-        source.add("transformed parameters", f"vector[{J}] r_{g}_{k + 1} = sd_{g}[{k + 1}] * {z};")
+        stan.add("transformed parameters", f"vector[{J}] r_{g}_{k + 1} = sd_{g}[{k + 1}] * {z};")

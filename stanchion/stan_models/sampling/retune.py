@@ -12,9 +12,9 @@ from math import ceil
 import numpy as np
 
 from stanchion.arrays import Array
+from stanchion.model.stan_writer import Point, Program
 from stanchion.posterior.convergence import convergence
 from stanchion.stan_models.engines.base import Engine, Sample
-from stanchion.stan_models.source import Point, Program
 
 TOLERANCE = 1.5  # a factor by which a scale may be off, beyond what chance explains
 QUICK = 16  # steps an iteration, up to which no element can be stiff enough to look for

@@ -1,18 +1,19 @@
-"""Stan statements for the Cholesky factor H = C C' of a chain of nested factors, and for solving with it.
+"""Stan statements for the Cholesky factor H = C C' of a hierarchy of nested factors, and for solving with it.
 
 H has one small block a level, so it is factored entry by entry, each entry a vector over the levels. A row of H is a
 grouping and one of its effects. Rows are eliminated finest factor first, and a parent sums what its children pass up.
 """
 
 from collections.abc import Mapping
+from importlib.resources import files
 
 import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.spec import Model
-from stanchion.stan_models.likelihood import levels
-from stanchion.stan_models.nesting import Chain
-from stanchion.stan_models.source import Source
+from stanchion.model.stan_writer import StanWriter
+from stanchion.stan_models.pilot.nesting import Hierarchy
+from stanchion.stan_models.programs.likelihood import levels
 
 type Row = tuple[int, int]  # grouping and effect, from 0
 type Column = dict[Row, str]  # a Stan vector over levels for each row
@@ -22,22 +23,22 @@ def label(row: Row) -> str:
     return f"{row[0] + 1}_{row[1] + 1}"
 
 
-class Elimination:
+class StanCholesky:
     """Each method appends to `lines`, which belong in one scope."""
 
-    def __init__(self, source: Source, model: Model, chain: Chain) -> None:
-        self.source, self.chain = source, chain
-        self.rows = [(g, k) for g in chain.members for k in range(len(model.groupings[g].effects))]
-        self.levels = {g: levels(source, model, g + 1) for g in chain.members}
+    def __init__(self, stan: StanWriter, model: Model, hierarchy: Hierarchy) -> None:
+        self.stan, self.hierarchy = stan, hierarchy
+        self.rows = [(g, k) for g in hierarchy.members for k in range(len(model.groupings[g].effects))]
+        self.levels = {g: levels(stan, model, g + 1) for g in hierarchy.members}
         self.lines: list[str] = []
-        self._sizes = {g: len(model.groupings[g].levels) for g in chain.members}
+        self._sizes = {g: len(model.groupings[g].levels) for g in hierarchy.members}
 
     def factor(self, information: Mapping[tuple[int, int], Array], added: Mapping[tuple[Row, Row], str]) -> str:
         """Factor H = information + added, and return log det C. `E` is 1 over the diagonal and `C` the rest."""
         for n, row in enumerate(self.rows):
             g, k = row
             for other in self.rows[n:]:
-                M = self.source.data(
+                M = self.stan.data(
                     f"M_{label(row)}_{label(other)}", information[g, other[0]][:, k, other[1]], self.levels[g]
                 )
                 value = M + (f" + {added[row, other]}" if (row, other) in added else "")
@@ -46,7 +47,7 @@ class Elimination:
                     self._define(g, f"E_{label(row)}", f"inv(sqrt({value}))")
                 else:
                     self._define(g, _C(row, other), f"({value}) .* E_{label(row)}")
-        products = [" .* ".join(f"E_{label(row)}" for row in self.rows if row[0] == g) for g in self.chain.members]
+        products = [" .* ".join(f"E_{label(row)}" for row in self.rows if row[0] == g) for g in self.hierarchy.members]
         return f"-({' + '.join(f'sum(log({product}))' for product in products)})"
 
     def forward(self, name: str, right: Column) -> Column:
@@ -81,16 +82,14 @@ class Elimination:
     def _parent(self, g: int, a: int) -> str:
         if g == a:
             return ""
-        return f"[{self.source.data(f'parent_{g + 1}_{a + 1}', self.chain.parents[g, a] + 1, self.levels[g])}]"
+        return f"[{self.stan.data(f'parent_{g + 1}_{a + 1}', self.hierarchy.parents[g, a] + 1, self.levels[g])}]"
 
     def _sum_by_parent(self, values: str, g: int, a: int) -> str:
-        parent, name = self.chain.parents[g, a], f"{g + 1}_{a + 1}"
-        self.source.function("sum_by_parent")
-        order = self.source.data(f"order_{name}", np.argsort(parent, kind="stable") + 1, self.levels[g])
+        parent, name = self.hierarchy.parents[g, a], f"{g + 1}_{a + 1}"
+        self.stan.function(files(__package__) / "sum_by_parent.stan")
+        order = self.stan.data(f"order_{name}", np.argsort(parent, kind="stable") + 1, self.levels[g])
         starts = np.r_[0, np.bincount(parent, minlength=self._sizes[a]).cumsum()] + 1
-        return (
-            f"sum_by_parent({values}, {order}, {self.source.data(f'starts_{name}', starts, f'{self.levels[a]} + 1')})"
-        )
+        return f"sum_by_parent({values}, {order}, {self.stan.data(f'starts_{name}', starts, f'{self.levels[a]} + 1')})"
 
 
 def _C(row: Row, other: Row) -> str:

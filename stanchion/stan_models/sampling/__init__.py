@@ -1,0 +1,1 @@
+"""Running the chains, and judging what they drew."""
