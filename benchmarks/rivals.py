@@ -17,7 +17,7 @@ import psutil
 from cases import SHARED, Case
 from serving import peak_memory
 
-from stanchion.posterior.convergence import convergence
+from stanchion.posterior.summaries.convergence import convergence
 
 SCRIPTS = Path(__file__).parent / "peers"
 TOOLS = Path(__file__).parents[1] / ".tools"

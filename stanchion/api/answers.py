@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fastapi import Request, Response
 
 from stanchion.api.replies import heavy, table_reply
-from stanchion.posterior.rows import Answer
+from stanchion.posterior.summaries.rows import Answer
 from stanchion.services.fitted import Fitted
 
 

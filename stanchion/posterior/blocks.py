@@ -20,14 +20,14 @@ def blocks(length: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]
     return (slice(start, min(start + step, length)) for start in range(0, length, step))
 
 
-def upright(response: Response) -> Response:
+def as_columns(response: Response) -> Response:
     """In a shape that broadcasts against (rows, draws)."""
     return response.map(lambda array: array[:, None])
 
 
 def pointwise(draws: Draws, design: Design) -> Array:
     """The log-likelihood, (rows, draws)."""
-    result = log_likelihood(draws.model.family, upright(design.response), draws.values(design))
+    result = log_likelihood(draws.model.family, as_columns(design.response), draws.values(design))
     return np.broadcast_to(result, (design.rows, draws.count))
 
 

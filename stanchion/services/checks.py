@@ -10,13 +10,13 @@ from stanchion.model.censoring import is_inspected
 from stanchion.model.draws import Draws
 from stanchion.model.replicates import Replicator
 from stanchion.model.response import Response
-from stanchion.posterior.checks import check, default_statistics, read_statistic
 from stanchion.posterior.limits import CHECKED_VALUES, require_returnable
-from stanchion.posterior.overlap import overlap_rows
 from stanchion.posterior.parts import partition, with_weight
-from stanchion.posterior.predictions import scale_notices
-from stanchion.posterior.rows import Answer, posterior_rows
+from stanchion.posterior.predicting.checks import check, default_statistics, read_statistic
+from stanchion.posterior.predicting.overlap import overlap_rows
+from stanchion.posterior.predicting.predictions import scale_notices
 from stanchion.posterior.streams import stream
+from stanchion.posterior.summaries.rows import Answer, posterior_rows
 from stanchion.schemas.checks import ChecksRequest, OverlapRequest
 from stanchion.schemas.common import Notice
 from stanchion.services.estimates import affordable_draws

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from stanchion.errors import InvalidInput
-from stanchion.posterior.comparable import Observed, require_comparable
+from stanchion.posterior.comparing.comparable import Observed, require_comparable
+from stanchion.posterior.comparing.prior_widths import differing_defaults, widened
+from stanchion.posterior.comparing.ranking import Validated, Weighed, rank_by_elpd, rank_by_evidence
+from stanchion.posterior.comparing.validation import Folds, in_sample, kfold
 from stanchion.posterior.parts import Parts, left_out_groups
-from stanchion.posterior.prior_widths import differing_defaults, widened
-from stanchion.posterior.ranking import Validated, Weighed, rank_by_elpd, rank_by_evidence
-from stanchion.posterior.validation import Folds, in_sample, kfold
 from stanchion.posterior.weights import design_cases
 from stanchion.schemas.common import Notice
 from stanchion.schemas.comparisons import Comparison, ComparisonJob, ComparisonRequest, LooRequest

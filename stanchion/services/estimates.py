@@ -8,11 +8,11 @@ import numpy as np
 from stanchion.errors import InvalidInput
 from stanchion.model.draws import Draws
 from stanchion.posterior.blocks import packed, thinned
-from stanchion.posterior.effects import coefficient_table, effect_rows
-from stanchion.posterior.hypotheses import hypothesis_rows
-from stanchion.posterior.rows import Answer, posterior_rows
-from stanchion.posterior.sensitivity import sensitivity_rows
-from stanchion.posterior.variance import intraclass, r_squared, r_squared_work
+from stanchion.posterior.summaries.effects import coefficient_table, effect_rows
+from stanchion.posterior.summaries.hypotheses import hypothesis_rows
+from stanchion.posterior.summaries.rows import Answer, posterior_rows
+from stanchion.posterior.summaries.sensitivity import sensitivity_rows
+from stanchion.posterior.summaries.variance import intraclass, r_squared, r_squared_work
 from stanchion.schemas.common import Notice, Schema
 from stanchion.schemas.hypotheses import HypothesesRequest
 from stanchion.schemas.posterior import EffectsQuery, IntervalOptions
@@ -58,7 +58,7 @@ def summary(fitted: Fitted, query: IntervalOptions) -> Answer:
 
 @remembered
 def ranef(fitted: Fitted, query: EffectsQuery) -> Answer:
-    return Answer(effect_rows(fitted.draws, query, fitted.usual_effects))
+    return Answer(effect_rows(fitted.draws, query, fitted.effect_summaries))
 
 
 @remembered

@@ -9,7 +9,7 @@ from sqlalchemy import Select, select
 
 from stanchion.errors import TooLarge
 from stanchion.model.build import Built
-from stanchion.posterior.effects import usual_figures
+from stanchion.posterior.summaries.effects import default_effect_summaries
 from stanchion.schemas.aliases import AliasOutcome
 from stanchion.schemas.common import Notice
 from stanchion.schemas.fits import Fit, FitRequest, FitResult, Refit, RefitRequest
@@ -76,7 +76,7 @@ def _run(work: Work, _: FitRequest) -> FitResult:
     fit = fit_model(accepted.model, design, accepted.sampler, work.machine)
     sampled = perf_counter()
     with work.context.files.writing(draws_key(work.job_id, work.attempt)) as path:
-        write_draws(path, fit.draws, vars(fit.convergence), usual_figures(fit.draws))
+        write_draws(path, fit.draws, vars(fit.convergence), default_effect_summaries(fit.draws))
     timing = {"load": loaded - began, **fit.timing, "store": perf_counter() - sampled}
     return FitResult(diagnostics=fit.diagnostics, notices=list(fit.notices), timing=timing)
 

@@ -12,7 +12,7 @@ from stanchion.model.design import Design
 from stanchion.model.draws import Draws
 from stanchion.model.rows import make_design
 from stanchion.model.spec import Model
-from stanchion.posterior.convergence import Convergence
+from stanchion.posterior.summaries.convergence import Convergence
 from stanchion.schemas.common import Notice
 from stanchion.schemas.fits import FitRequest, FitResult, Observations
 from stanchion.schemas.sampling import Diagnostics, Sampler
@@ -88,7 +88,7 @@ class Fitted(Accepted):
 
     draws: Draws
     convergence: Convergence  # of `model.parameter_names`
-    usual_effects: Array | None  # the figures of the group effects, where they were stored
+    effect_summaries: Array | None  # the figures of the group effects, where they were stored
     diagnostics: Diagnostics
     notices: list[Notice]
 
@@ -96,12 +96,12 @@ class Fitted(Accepted):
     def of(cls, context: Context, job: JobRecord, result: FitResult) -> Self:
         fit = Accepted.load(context, job.id)
         with context.files.reading(draws_key(job.id, job.attempt)) as path:
-            draws, figures, usual_effects = read_draws(path, fit.model)
+            draws, figures, effect_summaries = read_draws(path, fit.model)
         return cls(
             **vars(fit),
             draws=draws,
             convergence=Convergence(**figures),
-            usual_effects=usual_effects,
+            effect_summaries=effect_summaries,
             diagnostics=result.diagnostics,
             notices=all_notices(fit._notices, result),
         )

@@ -8,8 +8,8 @@ from stanchion.errors import InvalidInput
 from stanchion.model.group_coefficients import group_coefficients
 from stanchion.model.names import find_name
 from stanchion.model.spec import Model
-from stanchion.posterior.effects import Term, coefficient_rows, no_own_coefficient, require_known
-from stanchion.posterior.rows import posterior_rows
+from stanchion.posterior.summaries.effects import Term, coefficient_rows, no_own_coefficient, require_known
+from stanchion.posterior.summaries.rows import posterior_rows
 from stanchion.schemas.common import Schema
 from stanchion.schemas.intervals import IntervalRow, Intervals, IntervalsJob, IntervalsRequest
 from stanchion.schemas.jobs import Job, Status

@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict
 from stanchion.arrays import Array, Indices
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
+from stanchion.posterior.comparing.psis import k_limit
+from stanchion.posterior.comparing.ranking import finite, standard_error
+from stanchion.posterior.comparing.repair import Repairer, Scores
+from stanchion.posterior.comparing.validation import Plain, plain_loo, repaired_loo
 from stanchion.posterior.parts import Parts, left_out_groups
-from stanchion.posterior.psis import k_limit
-from stanchion.posterior.ranking import finite, standard_error
-from stanchion.posterior.repair import Repairer, Scores
 from stanchion.posterior.streams import stream
-from stanchion.posterior.validation import Plain, plain_loo, repaired_loo
 from stanchion.posterior.weights import design_cases
 from stanchion.schemas.common import Notice
 from stanchion.schemas.comparisons import Loo, LooOptions, LooRequest, ScoreMethod

@@ -8,9 +8,9 @@ import polars as pl
 from pydantic import BaseModel
 
 from stanchion.posterior.limits import AT_ONCE_VALUES
-from stanchion.posterior.marginal_means import marginal_mean_rows
-from stanchion.posterior.prediction_rows import PredictionPlan
-from stanchion.posterior.rows import Answer
+from stanchion.posterior.predicting.marginal_means import marginal_mean_rows
+from stanchion.posterior.predicting.prediction_rows import PredictionPlan
+from stanchion.posterior.summaries.rows import Answer
 from stanchion.posterior.weights import row_weights
 from stanchion.schemas.common import Notice
 from stanchion.schemas.jobs import Job

@@ -18,7 +18,7 @@ from stanchion.model.response import Response
 from stanchion.model.spec import Coefficient, Model, Predictor, Scalar
 from stanchion.model.stan_writer import Program
 from stanchion.model.system import System
-from stanchion.posterior.convergence import Convergence, convergence
+from stanchion.posterior.summaries.convergence import Convergence, convergence
 from stanchion.schemas.common import Notice
 from stanchion.schemas.sampling import Attempt, Diagnostics, Sampler
 from stanchion.stan_models.engines.base import Engine, EngineError, Run, Sample

@@ -5,8 +5,8 @@ import pytest
 
 from stanchion.model.families import FAMILIES
 from stanchion.posterior.blocks import pointwise
-from stanchion.posterior.integration import neighbourhoods
-from stanchion.posterior.psis import leave_out
+from stanchion.posterior.comparing.integration import neighbourhoods
+from stanchion.posterior.comparing.psis import leave_out
 from stanchion.services.fitted import open_fit
 from tests.posterior.asking import codes, column, records, reply_of, rows_of
 

@@ -91,3 +91,10 @@ def test_a_merged_label_is_not_merged_again_as_the_old_label_that_it_spells(api,
     merged = fit({"data": data, "formula": "y ~ dose", "factors": {"dose": {"merge": {"1": [1, 2], "2": [3, 4]}}}})
     rows = rows_of(api, merged, "marginal-means", {"by": "dose"})
     assert {row["dose"]: row["mean"] for row in rows} == pytest.approx({1: 0, 2: 10}, abs=0.1)
+
+
+def test_a_weighted_fit_has_a_grid_with_a_median_standard_error(api, fit):
+    data = [{"y": k % 5, "f": "ab"[k % 2], "se": 1 + k % 3, "w": 1 + k % 4} for k in range(12)]
+    found = fit({"data": data, "formula": "y | se(se) + weights(w) ~ f"})
+    reply = api.post(f"/v1/fits/{found['id']}/marginal-means", json={"by": "f"})
+    assert [row["f"] for row in reply.json()["rows"]] == ["a", "b"]

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stanchion.posterior.convergence import convergence
+from stanchion.posterior.summaries.convergence import convergence
 from stanchion.schemas.sampling import Sampler
 from stanchion.stan_models.prior_draws import prior_draws
 from stanchion.stan_models.sampling.health import judge

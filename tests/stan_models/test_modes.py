@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from stanchion.posterior.prior_widths import widened
+from stanchion.posterior.comparing.prior_widths import widened
 from stanchion.schemas.sampling import Sampler
 from stanchion.stan_models.fit import Machine, fit_model
 from stanchion.stan_models.sampling.modes import main_mode

@@ -10,7 +10,7 @@ import pytest
 from stanchion.errors import Conflict
 from stanchion.model.build import build_model
 from stanchion.model.draws import Draws
-from stanchion.posterior.effects import usual_figures
+from stanchion.posterior.summaries.effects import default_effect_summaries
 from stanchion.schemas.model import ModelRequest
 from stanchion.storage.draws import read_draws, write_draws
 from stanchion.storage.models import StoredModel
@@ -29,7 +29,7 @@ def draws():
 
 @pytest.fixture
 def file(draws, tmp_path):
-    write_draws(tmp_path / "draws.nc", draws, {"rhat": draws.population[:, 0]}, usual_figures(draws))
+    write_draws(tmp_path / "draws.nc", draws, {"rhat": draws.population[:, 0]}, default_effect_summaries(draws))
     return tmp_path / "draws.nc"
 
 
@@ -38,7 +38,7 @@ def test_draws_come_back_even_after_their_file_is_removed(draws, file):
     file.unlink()
     np.testing.assert_equal(vars(read), vars(draws))
     np.testing.assert_equal(convergence, {"rhat": draws.population[:, 0]})
-    np.testing.assert_equal(figures, usual_figures(draws))
+    np.testing.assert_equal(figures, default_effect_summaries(draws))
     assert read.sample_stats["diverging"].dtype == bool
 
 

@@ -29,6 +29,7 @@ class Parameter:
     threshold: bool = False  # lies above the threshold before it, takes the Intercept's prior, and has no formula
     floor: bool = False  # no response lies below it, so with a formula each row puts a wall in the posterior
     is_logarithm: bool = False  # of a geometric mean, even with the identity link
+    may_be_infinite: bool = False  # the family then becomes a simpler one, as Student's becomes the normal
 
     def can_escape(self, link: Link) -> bool:
         """Whether some linear predictor with this link gives a value outside the parameter's range."""

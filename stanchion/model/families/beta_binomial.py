@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from stanchion.arrays import Array, Mask
+from stanchion.model.distributions import Prior
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.bernoulli import trial_variance
 from stanchion.model.families.beta import PHI, Beta, draw_beta, shapes, stan_shapes
 from stanchion.model.families.binomial import log_choose, success_rate
-from stanchion.model.families.scales import Scale, concentration, total
+from stanchion.model.families.scales import Scale, average, concentration, total
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import DensityTerm, StanValues, log_sum
 from stanchion.model.families.support import COUNTS
@@ -42,7 +43,10 @@ class BetaBinomial(Family):
     meaning = "a count of successes whose probability varies about `mu`, less so the greater `phi` is"
     support = COUNTS
     additions = Family.additions | {"trials"}
-    parameters = (Parameter("mu", (*CDF_LINKS, IDENTITY), lower=0, upper=1, main=True), PHI)
+    parameters = (
+        Parameter("mu", (*CDF_LINKS, IDENTITY), lower=0, upper=1, main=True),
+        replace(PHI, may_be_infinite=True),
+    )
 
     def scales(self, response: Response) -> dict[str, Scale]:
         assert response.trials is not None
@@ -50,7 +54,9 @@ class BetaBinomial(Family):
         # A row's variance is n mu (1 - mu) (1 + (n - 1) rho), with rho = 1 / (1 + phi).
         excess = total(np.square(response.y - n * mu.centre) / (mu.centre * (1 - mu.centre)) - n, response)
         rho = float(np.clip(excess / max(total(n * (n - 1), response), 1), 0.02, 0.8))
-        return {"mu": mu, "phi": concentration(1 / rho - 1)}
+        # Beyond ten times the trials, phi leaves the counts as good as binomial. The prior ends about there.
+        prior = Prior("gamma", (0.01, 0.1 / max(average(n, response), 10)))
+        return {"mu": mu, "phi": replace(concentration(1 / rho - 1), prior=prior)}
 
     def log_density(self, y: Array, p: Values) -> Array:
         n, (a, b) = p["trials"], _shapes(p)

@@ -21,7 +21,7 @@ class Student(Family):
     additions = Family.additions | {"se"}
     vectorised_tails = True
     discounts_rows = True
-    parameters = (MU, SIGMA, Parameter("nu", (LOGM1, IDENTITY), lower=1))
+    parameters = (MU, SIGMA, Parameter("nu", (LOGM1, IDENTITY), lower=1, may_be_infinite=True))
 
     def scales(self, response: Response) -> dict[str, Scale]:
         nu = Scale(16, 14, Prior("gamma", (2, 0.1)), width=0.8)  # the middle and spread of that prior

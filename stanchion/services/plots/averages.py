@@ -10,12 +10,12 @@ from stanchion.arrays import Array, Indices, members
 from stanchion.errors import require_within
 from stanchion.model.cases import sample_rows
 from stanchion.posterior.blocks import blocks, packed, thinned
-from stanchion.posterior.grid import Grid as ReferenceGrid
-from stanchion.posterior.grid import columns_of, reference_grid
 from stanchion.posterior.limits import GRID_ROWS
-from stanchion.posterior.predictions import Quantity
-from stanchion.posterior.rows import posterior_rows
-from stanchion.posterior.standardised import Standardised, fitted_values, is_additive
+from stanchion.posterior.predicting.grid import Grid as ReferenceGrid
+from stanchion.posterior.predicting.grid import columns_of, reference_grid
+from stanchion.posterior.predicting.predictions import Quantity
+from stanchion.posterior.predicting.standardised import Standardised, fitted_values, is_additive
+from stanchion.posterior.summaries.rows import posterior_rows
 from stanchion.schemas.posterior import IntervalOptions
 from stanchion.services.plots.grids import Grid
 from stanchion.services.plots.scales import ResponseScale

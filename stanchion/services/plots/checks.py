@@ -16,7 +16,7 @@ from stanchion.plots.smoothing import bulk
 from stanchion.plots.style import COLOURS, percentages
 from stanchion.posterior.blocks import thinned
 from stanchion.posterior.parts import partition
-from stanchion.posterior.predictions import as_numbers
+from stanchion.posterior.predicting.predictions import as_numbers
 from stanchion.posterior.streams import stream
 from stanchion.schemas.checks import ChecksRequest
 from stanchion.services.checks import checks, draws_from

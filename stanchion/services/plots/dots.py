@@ -8,7 +8,7 @@ from scipy import special
 
 from stanchion.arrays import Array
 from stanchion.model.families.support import REALS
-from stanchion.posterior.standardised import is_additive
+from stanchion.posterior.predicting.standardised import is_additive
 from stanchion.services.plots.averages import own_means
 from stanchion.services.plots.raw import few_dots, raw_means
 from stanchion.services.plots.subject import Subject

@@ -11,9 +11,9 @@ from stanchion.model.recipe import Source
 from stanchion.plots.curves import Axes, curves
 from stanchion.plots.figure import Figure
 from stanchion.plots.marks import evenly
-from stanchion.posterior.grid import named_groupings
 from stanchion.posterior.parts import column_values
-from stanchion.posterior.standardised import is_additive
+from stanchion.posterior.predicting.grid import named_groupings
+from stanchion.posterior.predicting.standardised import is_additive
 from stanchion.services.plots.averages import data_means, other_columns, plot_grid
 from stanchion.services.plots.dots import dots
 from stanchion.services.plots.grids import (

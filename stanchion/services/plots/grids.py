@@ -8,7 +8,7 @@ import polars as pl
 
 from stanchion.errors import InvalidInput
 from stanchion.model.recipe import Source
-from stanchion.posterior.effects import require_known
+from stanchion.posterior.summaries.effects import require_known
 from stanchion.schemas.predictions import MarginalMeansRequest
 from stanchion.services.plots.scales import ResponseScale
 from stanchion.services.plots.subject import Subject

@@ -11,10 +11,10 @@ from stanchion.plots.figure import Figure
 from stanchion.plots.forests import forest, forests
 from stanchion.plots.marks import distinct
 from stanchion.plots.style import METHODS
-from stanchion.posterior.effects import require_known
-from stanchion.posterior.predictions import Quantity
-from stanchion.posterior.rows import posterior_rows
-from stanchion.posterior.standardised import mean_fitted
+from stanchion.posterior.predicting.predictions import Quantity
+from stanchion.posterior.predicting.standardised import mean_fitted
+from stanchion.posterior.summaries.effects import require_known
+from stanchion.posterior.summaries.rows import posterior_rows
 from stanchion.schemas.intervals import IntervalMethod
 from stanchion.schemas.posterior import EffectsQuery, IntervalOptions
 from stanchion.services import estimates

@@ -16,8 +16,8 @@ from stanchion.plots.figure import Figure
 from stanchion.plots.forests import forest, forests, lollipops
 from stanchion.plots.scatters import profiles
 from stanchion.plots.style import METHODS, percentages
-from stanchion.posterior.effects import require_known
-from stanchion.posterior.rows import posterior_rows
+from stanchion.posterior.summaries.effects import require_known
+from stanchion.posterior.summaries.rows import posterior_rows
 from stanchion.schemas.hypotheses import HypothesesRequest
 from stanchion.schemas.intervals import Intervals
 from stanchion.schemas.posterior import IntervalOptions, IntervalQuery

@@ -10,7 +10,7 @@ from stanchion.model.cases import sample_rows
 from stanchion.model.response import Censoring, Response
 from stanchion.model.survival import restricted_moments
 from stanchion.posterior.parts import Parts, column_values, partition
-from stanchion.posterior.predictions import as_numbers
+from stanchion.posterior.predicting.predictions import as_numbers
 from stanchion.services.plots.subject import Subject
 from stanchion.tables.table import label_of
 from stanchion.wording import count

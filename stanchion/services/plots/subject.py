@@ -16,9 +16,9 @@ from stanchion.plots.figure import Figure
 from stanchion.plots.marks import evenly
 from stanchion.plots.style import METHODS, percentages
 from stanchion.posterior.blocks import thinned
-from stanchion.posterior.effects import require_known
-from stanchion.posterior.grid import columns_of
 from stanchion.posterior.parts import with_weight
+from stanchion.posterior.predicting.grid import columns_of
+from stanchion.posterior.summaries.effects import require_known
 from stanchion.schemas.intervals import IntervalMethod, IntervalRow, Intervals, IntervalsRequest
 from stanchion.schemas.jobs import Job, Status
 from stanchion.schemas.plots import PlotQuery

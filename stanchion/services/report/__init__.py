@@ -14,9 +14,9 @@ from markupsafe import Markup, escape
 from stanchion.errors import StanchionError
 from stanchion.plots.render import RENDERER
 from stanchion.posterior.blocks import packed, thinned
-from stanchion.posterior.grid import columns_of
-from stanchion.posterior.rows import posterior_rows
-from stanchion.posterior.variance import intraclass, r_squared, r_squared_work
+from stanchion.posterior.predicting.grid import columns_of
+from stanchion.posterior.summaries.rows import posterior_rows
+from stanchion.posterior.summaries.variance import intraclass, r_squared, r_squared_work
 from stanchion.schemas.plots import PlotKind, PlotQuery
 from stanchion.schemas.posterior import IntervalQuery
 from stanchion.services import estimates

@@ -8,7 +8,7 @@ from scipy import stats
 
 from stanchion.arrays import Array
 from stanchion.model.draws import Draws
-from stanchion.posterior.convergence import Convergence, split_rhat
+from stanchion.posterior.summaries.convergence import Convergence, split_rhat
 from stanchion.schemas.common import Notice
 from stanchion.schemas.sampling import Attempt, EngineName, Method
 from stanchion.stan_models.engines.base import Run

@@ -8,7 +8,7 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.stan_writer import Program
-from stanchion.posterior.bridge import bridge
+from stanchion.posterior.comparing.bridge import bridge
 from stanchion.stan_models.engines.base import Engine, Sample
 from stanchion.stan_models.engines.interpreted import Stanli
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.stan_writer import Point, Program
-from stanchion.posterior.convergence import convergence
+from stanchion.posterior.summaries.convergence import convergence
 from stanchion.stan_models.engines.base import Engine, Sample
 
 TOLERANCE = 1.5  # a factor by which a scale may be off, beyond what chance explains

@@ -17,7 +17,7 @@ from stanchion.model.likelihood import expected
 from stanchion.model.links import IDENTITY
 from stanchion.model.rows import make_design
 from stanchion.model.spec import Model
-from stanchion.posterior.blocks import blocks, thinned, upright
+from stanchion.posterior.blocks import as_columns, blocks, thinned
 from stanchion.tables.table import Table
 
 RANKING_DRAWS = 40
@@ -33,7 +33,7 @@ def is_additive(model: Model) -> bool:
 def fitted_values(draws: Draws, design: Design, dpar: str | None = None) -> Array:
     """The expected response, or a parameter of the family: (rows, categories or 1, draws)."""
     values = draws.values(design)
-    result = values[dpar] if dpar else expected(draws.model.family, upright(design.response), values)
+    result = values[dpar] if dpar else expected(draws.model.family, as_columns(design.response), values)
     if result.ndim == 3:
         return result.swapaxes(1, 2)
     return np.broadcast_to(result, (design.rows, draws.count))[:, None]

@@ -13,7 +13,7 @@ from stanchion.model.draws import Draws
 from stanchion.model.group_coefficients import GroupCoefficient, group_coefficients
 from stanchion.model.spec import Effect, Grouping, Model
 from stanchion.posterior.blocks import blocks
-from stanchion.posterior.rows import Answer, figure_rows, posterior_rows
+from stanchion.posterior.summaries.rows import Answer, figure_rows, posterior_rows
 from stanchion.schemas.common import Notice
 from stanchion.schemas.posterior import EffectsQuery, IntervalOptions
 from stanchion.wording import listing, quote, suggest
@@ -23,14 +23,14 @@ type Term = tuple[Grouping, GroupCoefficient]
 USUAL = IntervalOptions()
 
 
-def usual_figures(draws: Draws) -> Array:
+def default_effect_summaries(draws: Draws) -> Array:
     """Of every group effect in order, with the default interval. They are stored with the draws."""
     values = (part for grouping in draws.model.groupings for part in draws.effects[grouping.name])
     return posterior_rows(values, USUAL, {}).to_numpy()
 
 
 def effect_rows(draws: Draws, query: EffectsQuery, usual: Array | None = None) -> pl.DataFrame:
-    """`usual` has the `usual_figures`, if they are known."""
+    """`usual` has the `default_effect_summaries`, if they are known."""
     every = [(grouping, k) for grouping in draws.model.groupings for k in range(len(grouping.effects))]
     chosen = _chosen([(g, GroupCoefficient(k, g.effects[k].label, {}, {k: 1})) for g, k in every], query)
     if usual is None or (query.probs, query.interval) != (USUAL.probs, USUAL.interval):

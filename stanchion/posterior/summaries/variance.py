@@ -13,7 +13,7 @@ from stanchion.model.likelihood import expected
 from stanchion.model.links import LOG
 from stanchion.model.replicates import Replicator
 from stanchion.model.spec import Model, Predictor
-from stanchion.posterior.blocks import blocks, upright
+from stanchion.posterior.blocks import as_columns, blocks
 from stanchion.posterior.streams import stream
 
 FILLING_WORK = 200  # a response drawn within limits takes about as long as so many expected ones
@@ -41,7 +41,7 @@ def r_squared(draws: Draws, design: Design, *, groups: bool = True) -> Array:
         part = design.take(rows)
         censored, values = part.response.is_censored, draws.values(part if groups else replace(part, groups={}))
         data = completed(replicator.take(rows), draws.values(part) if censored and not groups else values, rng)
-        fitted = expected(family, upright(part.response), values)
+        fitted = expected(family, as_columns(part.response), values)
         if family.kind != "nominal":
             fitted = (fitted @ positions if family.kind == "ordinal" else fitted)[..., None]
         fitted = fitted[data.rows] if censored else fitted
@@ -113,7 +113,7 @@ def _residual_variance(draws: Draws, design: Design, predictor: Predictor, betwe
     total = np.zeros(draws.count)
     for rows in blocks(len(shares), draws.count):
         part = design.take(rows)
-        values = draws.values(part).given(upright(part.response))
+        values = draws.values(part).given(as_columns(part.response))
         at_centre = replace(values, linear={**values.linear, predictor.dpar: centre[None]})
         total += shares[rows] @ np.broadcast_to(family.residual_variance(at_centre), (part.rows, draws.count))
     return total

@@ -17,10 +17,10 @@ from stanchion.model.frame import names_in
 from stanchion.model.likelihood import expected, in_range, simulate
 from stanchion.model.rows import NewLevels, make_design
 from stanchion.model.spec import Model
-from stanchion.posterior.blocks import blocks, upright
-from stanchion.posterior.effects import require_known
-from stanchion.posterior.population import Spread, with_new_levels
+from stanchion.posterior.blocks import as_columns, blocks
+from stanchion.posterior.predicting.new_groups import Spread, with_new_levels
 from stanchion.posterior.streams import stream
+from stanchion.posterior.summaries.effects import require_known
 from stanchion.posterior.weights import equal_cases
 from stanchion.schemas.common import Notice
 from stanchion.schemas.predictions import Groups, Kind
@@ -181,7 +181,7 @@ class Predictions:
         """(rows, categories or 1, draws)"""
         model, quantity = self.draws.model, self.quantity
         design, values, spread = self.parameters(rows)
-        response = upright(design.response)
+        response = as_columns(design.response)
 
         def outside(at: Values) -> Array:
             return np.broadcast_to(~in_range(model.family, at), at.shape)

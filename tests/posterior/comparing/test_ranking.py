@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from stanchion.posterior.ranking import Validated, Weighed, rank_by_elpd, rank_by_evidence, stacking_weights
+from stanchion.posterior.comparing.ranking import Validated, Weighed, rank_by_elpd, rank_by_evidence, stacking_weights
 
 ONCE = np.ones(100, dtype=int)
 

@@ -12,7 +12,7 @@ from stanchion.formula.syntax import Binary, Name, Node, unbracketed
 from stanchion.model.draws import Draws
 from stanchion.model.names import find_name
 from stanchion.posterior.limits import require_returnable
-from stanchion.posterior.rows import Answer, posterior_rows
+from stanchion.posterior.summaries.rows import Answer, posterior_rows
 from stanchion.schemas.common import Notice
 from stanchion.schemas.hypotheses import HypothesesRequest
 from stanchion.wording import count, quote, suggest

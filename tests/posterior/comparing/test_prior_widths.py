@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stanchion.model.distributions import Prior
-from stanchion.posterior.prior_widths import differing_defaults, widened
+from stanchion.posterior.comparing.prior_widths import differing_defaults, widened
 from tests.posterior.conjugate import model_of
 
 

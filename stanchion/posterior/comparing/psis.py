@@ -9,7 +9,7 @@ from math import prod
 import numpy as np
 
 from stanchion.arrays import Array, Indices
-from stanchion.posterior.convergence import relative_efficiency
+from stanchion.posterior.summaries.convergence import relative_efficiency
 
 # Stands for an infinite log density: far beyond any finite one, and still safe to add and subtract.
 EXTREME = 1e100

@@ -12,13 +12,13 @@ from stanchion.errors import InvalidInput, require_within
 from stanchion.model.draws import Draws
 from stanchion.model.spec import Model
 from stanchion.posterior.blocks import blocks
-from stanchion.posterior.grid import Grid, columns_of, named_groupings, reference_grid
 from stanchion.posterior.limits import AT_ONCE_VALUES, CONTRASTED_VALUES, CONTRASTS
-from stanchion.posterior.operations import Comparer
 from stanchion.posterior.parts import as_list
-from stanchion.posterior.prediction_rows import labelled_rows, require_listable
-from stanchion.posterior.predictions import Predictions, Quantity, own_groupings, trials_of, with_trials
-from stanchion.posterior.rows import Answer
+from stanchion.posterior.predicting.grid import Grid, columns_of, named_groupings, reference_grid
+from stanchion.posterior.predicting.operations import Comparer
+from stanchion.posterior.predicting.prediction_rows import labelled_rows, require_listable
+from stanchion.posterior.predicting.predictions import Predictions, Quantity, own_groupings, trials_of, with_trials
+from stanchion.posterior.summaries.rows import Answer
 from stanchion.schemas.common import Notice
 from stanchion.schemas.predictions import At, Groups, MarginalMeansRequest
 from stanchion.tables.table import Table

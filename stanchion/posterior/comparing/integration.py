@@ -24,9 +24,9 @@ from stanchion.model.design import Design
 from stanchion.model.draws import Draws
 from stanchion.model.likelihood import log_likelihood
 from stanchion.model.spec import Grouping
-from stanchion.posterior.blocks import blocks, take_draws, upright
+from stanchion.posterior.blocks import as_columns, blocks, take_draws
+from stanchion.posterior.comparing.psis import EXTREME, log_mean_exp
 from stanchion.posterior.covariance import root, solve
-from stanchion.posterior.psis import EXTREME, log_mean_exp
 from stanchion.posterior.weights import weighted
 
 POINTS = 6
@@ -124,7 +124,7 @@ class _Integrand:
     """The prior of the whitened effects times the rows' likelihood, in each of some draws."""
 
     def __init__(self, around: Neighbourhood, draws: Draws, design: Design, rest: Array, L: Array) -> None:
-        self.family, self.response, self.values = draws.model.family, upright(design.response), draws.values(design)
+        self.family, self.response, self.values = draws.model.family, as_columns(design.response), draws.values(design)
         self.dpars, self.Z, self.steps = around._dpars, around._loadings, around._steps
         self.rest, self.L = rest, L  # `rest` is the linear predictors without the effects: (dpars, rows, draws)
 

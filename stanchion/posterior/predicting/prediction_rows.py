@@ -12,12 +12,12 @@ from stanchion.errors import InvalidInput, require_within
 from stanchion.model.draws import Draws
 from stanchion.model.rows import NewLevels
 from stanchion.posterior.blocks import take_draws
-from stanchion.posterior.effects import require_known
 from stanchion.posterior.limits import PREDICTED_VALUES, require_returnable
-from stanchion.posterior.operations import Comparer
 from stanchion.posterior.parts import Parts, partition
-from stanchion.posterior.predictions import Predictions, Quantity
-from stanchion.posterior.rows import Answer, posterior_rows
+from stanchion.posterior.predicting.operations import Comparer
+from stanchion.posterior.predicting.predictions import Predictions, Quantity
+from stanchion.posterior.summaries.effects import require_known
+from stanchion.posterior.summaries.rows import Answer, posterior_rows
 from stanchion.schemas.predictions import Baseline, MarginalMeansRequest, PredictionRequest
 from stanchion.tables.read import from_columns
 from stanchion.tables.table import Table

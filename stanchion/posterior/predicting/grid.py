@@ -15,9 +15,9 @@ from stanchion.model.labels import match
 from stanchion.model.recipe import Source
 from stanchion.model.rows import combinations
 from stanchion.model.spec import Model
-from stanchion.posterior.effects import require_known
-from stanchion.posterior.nesting import Nest, crossed, joined, share_within
 from stanchion.posterior.parts import Parts, column_values
+from stanchion.posterior.predicting.nesting import Nest, crossed, joined, share_within
+from stanchion.posterior.summaries.effects import require_known
 from stanchion.posterior.weights import cases_in, quantile, row_weights
 from stanchion.schemas.common import Notice
 from stanchion.schemas.model import Label
@@ -127,7 +127,7 @@ class _Axes:
             self.at_means.append(name)
         else:  # a limit of truncation may be infinite in some rows, and then has no mean
             median = np.quantile(self._numbers(name), 0.5, method="inverted_cdf", weights=weights)
-            self.values[name] = pl.Series([median])
+            self.values[name] = pl.Series([float(median)])
 
     def grid(self, nests: Sequence[Nest], named: set[str]) -> Grid:
         # Factors that are one another's labels make one nest.

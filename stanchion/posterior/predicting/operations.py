@@ -14,7 +14,7 @@ from stanchion.formula.syntax import Binary, Call, Node, unbracketed
 from stanchion.model.links import CLOGLOG, IDENTITY, LOG, LOGIT
 from stanchion.model.spec import Model
 from stanchion.model.transforms import split_call
-from stanchion.posterior.predictions import Quantity
+from stanchion.posterior.predicting.predictions import Quantity
 from stanchion.schemas.common import Notice
 from stanchion.schemas.predictions import Operation
 from stanchion.wording import quote

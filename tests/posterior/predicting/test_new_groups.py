@@ -5,7 +5,7 @@ from scipy import integrate, special, stats
 from stanchion.model.draws import Draws
 from stanchion.model.families.base import Values
 from stanchion.posterior.covariance import root, solve
-from stanchion.posterior.population import Spread
+from stanchion.posterior.predicting.new_groups import Spread
 from tests.posterior.conjugate import design_of, model_of
 
 

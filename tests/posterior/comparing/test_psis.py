@@ -3,8 +3,8 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy import signal, stats
 
-from stanchion.posterior.convergence import relative_efficiency
-from stanchion.posterior.psis import average, leave_out
+from stanchion.posterior.comparing.psis import average, leave_out
+from stanchion.posterior.summaries.convergence import relative_efficiency
 
 
 def chains_of(draws, autocorrelation):

@@ -4,7 +4,7 @@ from arviz_stats.base import array_stats
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stanchion.posterior.rows import posterior_rows
+from stanchion.posterior.summaries.rows import posterior_rows
 from stanchion.schemas.posterior import IntervalOptions
 
 VALUES = np.random.default_rng(1).gamma(2, size=(40, 4000))

@@ -16,7 +16,7 @@ from stanchion.model.replicates import Replicator
 from stanchion.model.samples import Sample
 from stanchion.model.spec import Model
 from stanchion.posterior.blocks import blocks, take_draws
-from stanchion.posterior.predictions import as_numbers
+from stanchion.posterior.predicting.predictions import as_numbers
 from stanchion.tables.table import Table, label_of
 from stanchion.wording import quote, suggest
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from stanchion.posterior.bridge import bridge
-from stanchion.posterior.repair import Repairer
-from stanchion.posterior.validation import Folds, kfold, plain_loo, repaired_loo
+from stanchion.posterior.comparing.bridge import bridge
+from stanchion.posterior.comparing.repair import Repairer
+from stanchion.posterior.comparing.validation import Folds, kfold, plain_loo, repaired_loo
 from stanchion.posterior.weights import weighted
 from tests.posterior.conjugate import design_of, log_predictive, model_of, posterior
 

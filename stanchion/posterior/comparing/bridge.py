@@ -5,7 +5,7 @@ from scipy import optimize
 
 from stanchion.arrays import Array
 from stanchion.model.links import log_expit
-from stanchion.posterior.psis import log_mean_exp
+from stanchion.posterior.comparing.psis import log_mean_exp
 
 
 def bridge(from_first: Array, from_second: Array) -> tuple[float, float]:

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from stanchion.model.build import build_model
-from stanchion.posterior.sensitivity import _sensitivity, log_prior
+from stanchion.posterior.summaries.sensitivity import _sensitivity, log_prior
 from stanchion.schemas.model import ModelRequest
 from stanchion.stan_models.prior_draws import prior_draws
 from stanchion.tables.read import from_records

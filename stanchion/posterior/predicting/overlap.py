@@ -16,13 +16,13 @@ from stanchion.model.response import Censoring, Response
 from stanchion.model.samples import Sample
 from stanchion.model.spec import Model
 from stanchion.model.survival import distribution
-from stanchion.posterior.blocks import thinned, upright
-from stanchion.posterior.grid import Grid
+from stanchion.posterior.blocks import as_columns, thinned
 from stanchion.posterior.limits import OVERLAP_GRID_ROWS
-from stanchion.posterior.marginal_means import predict_grid
 from stanchion.posterior.parts import column_values
-from stanchion.posterior.predictions import Predictions, Quantity
-from stanchion.posterior.rows import Answer, Columns, posterior_rows
+from stanchion.posterior.predicting.grid import Grid
+from stanchion.posterior.predicting.marginal_means import predict_grid
+from stanchion.posterior.predicting.predictions import Predictions, Quantity
+from stanchion.posterior.summaries.rows import Answer, Columns, posterior_rows
 from stanchion.schemas.checks import OverlapRequest
 from stanchion.schemas.common import Notice
 from stanchion.schemas.predictions import Groups
@@ -136,7 +136,7 @@ def _bins(grid: Predictions, row: int, edges: Array) -> Array:
     """(draws, bins)"""
     family = grid.draws.model.family
     design, values, spread = grid.parameters(slice(row, row + 1))
-    response = upright(design.response)
+    response = as_columns(design.response)
 
     lower = -np.inf if response.lb is None else response.lb
     y = np.minimum(edges[:, None], np.inf if response.ub is None else response.ub)

@@ -3,7 +3,7 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
-from stanchion.posterior.convergence import convergence, split_rhat
+from stanchion.posterior.summaries.convergence import convergence, split_rhat
 
 
 def chains_of_many_kinds(chains, draws):

@@ -1,0 +1,1 @@
+"""Cross-validation and marginal likelihoods, by which fits are compared."""

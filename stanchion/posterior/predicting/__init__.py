@@ -1,0 +1,1 @@
+"""What a fit expects of rows: predictions, marginal means and predictive checks."""

@@ -1,0 +1,1 @@
+"""What is read from the draws of the parameters: tables, diagnostics, hypotheses and shares of the variance."""
