@@ -112,3 +112,9 @@ def test_a_given_prior_may_pull_as_it_likes():
 def test_a_prior_that_only_tames_separation_is_no_conflict(formula, columns):
     medians, codes, healthy = fit(system_of(formula, columns, family="binomial"))
     assert healthy and not codes and 4 < list(medians.values())[1] < 10
+
+
+def test_a_prior_that_only_keeps_nu_finite_is_no_conflict():
+    columns = {"y": stats.norm.ppf((np.arange(200) + 0.5) / 200), "w": np.full(200, 100)}
+    medians, codes, _ = fit(system_of("y | weights(w) ~ 1", columns, family="student"))
+    assert medians["nu"] > stats.gamma(2, scale=10).ppf(0.995) and "prior_conflict" not in codes

@@ -34,7 +34,7 @@ def _stan_log_odds(p: StanValues) -> str:
 class NegativeBinomial(CountFamily):
     name = "negbinomial"
     meaning = "a count with mean `mu`, more variable the smaller `shape` is"
-    parameters = (COUNT_MEAN, SHAPE)
+    parameters = (COUNT_MEAN, replace(SHAPE, may_be_infinite=True))
 
     def scales(self, response: Response) -> dict[str, Scale]:
         mu = positive_mean(response)

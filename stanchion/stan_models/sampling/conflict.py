@@ -49,14 +49,16 @@ def overruled_coefficients(pilot: Pilot, data_led: Pilot) -> list[Notice]:
 def strained_scales(draws: Draws) -> list[Notice]:
     """Sds and other bounded parameters that lie far out in their default prior, and would move if it were flat.
 
-    The move is judged by its first derivative, the covariance of the parameter with its log prior.
+    The move is judged by its first derivative, the covariance of the parameter with its log prior. As under
+    separation, a prior that only keeps a parameter finite is no conflict.
     """
-    names = []
+    names, model = [], draws.model
+    limitless = {scalar.name for scalar in model.scalars if model.family.parameter(scalar.dpar).may_be_infinite}
     for name, (values, prior) in on_prior_scale(draws).items():
         if prior.given or not prior.is_bounded or prior.distribution in ("uniform", "beta") or not np.ptp(values):
             continue
         lower, upper = prior.quantile(np.array([TAIL, 1 - TAIL]))
-        if not lower < np.median(values) < upper:
+        if not lower < np.median(values) < (np.inf if name in limitless else upper):
             x = unconstrain(np.maximum(values, np.nextafter(prior.bounds[0], np.inf)), prior)
             names += [name] * bool(abs(np.cov(x, prior.log_density(values))[0, 1]) > MOST_PULL * x.std())
     return _conflict(names)
