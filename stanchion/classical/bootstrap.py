@@ -7,7 +7,6 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.classical import resampling
-from stanchion.classical.aliasing import estimable
 from stanchion.classical.laplace import Laplace
 from stanchion.classical.maximum import Maximum, regress
 from stanchion.classical.parameters import Parameters, without_bounds
@@ -16,6 +15,7 @@ from stanchion.model.censoring import is_inspected
 from stanchion.model.design import Design
 from stanchion.model.spec import Model
 from stanchion.model.system import System
+from stanchion.numerics.qr import independent_columns
 from stanchion.schemas.common import Notice
 from stanchion.wording import quote
 
@@ -72,7 +72,7 @@ def _scheme(maximum: Maximum, cluster: str | None) -> tuple[resampling.Resampler
 
 def _is_fittable(model: Model, design: Design) -> bool:
     matrices = (design.X[p.dpar][:, [not b.prior.is_constant for b in p.coefficients]] for p in model.predictors)
-    return bool(np.isfinite(design.response.y).all()) and all(estimable(X).all() for X in matrices)
+    return bool(np.isfinite(design.response.y).all()) and all(independent_columns(X).all() for X in matrices)
 
 
 def _refit(model: Model, design: Design, maximum: Maximum, basis: Array) -> Array | float:

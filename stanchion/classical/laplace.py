@@ -15,9 +15,11 @@ import numpy as np
 from stanchion.arrays import Array, Indices
 from stanchion.classical.elimination import Elimination, Pattern
 from stanchion.classical.parameters import Parameters
-from stanchion.model.derivatives import observed, semi_definite
+from stanchion.model.derivatives import observed
 from stanchion.model.regression import STEP
 from stanchion.model.system import System
+from stanchion.numerics.cholesky import semi_definite
+from stanchion.numerics.line_search import backtrack
 
 ROUNDING = 1e-10  # the share of a cost that its rows' numerical derivatives leave in doubt
 
@@ -143,13 +145,21 @@ class Laplace:
     def _newton(self, x: Array, A: Array, start: Array) -> tuple[Mode, Elimination]:
         """Newton's method, keeping each factorisation for as long as it makes quick progress."""
         system, varying = self.system, self.varying
-        population = system.offset + [X @ x[span] for X, span in zip(system.X, system.spans, strict=True)]
+        population = system.offset + system.times(x[self.parameters.b], [np.zeros(shape) for shape in system.shapes])
 
         def at(u: Array) -> Mode:
             eta = population.copy()
             eta[varying] += np.einsum("dkn,kn->dn", A, u[self.layout.positions])
             rows, score, W = observed(system, eta, step=STEP)
             return Mode(u, float(u @ u / 2 - rows.sum()), eta, score, W)
+
+        def downhill(mode: Mode, step: Array, slack: float) -> tuple[float, Mode] | None:
+            """Only the full step may raise the cost, and only by the slack."""
+            return backtrack(
+                lambda length: at(mode.u + length * step),
+                lambda length, trial: trial.cost < mode.cost + slack * (length == 1),
+                tries=20,
+            )
 
         mode = at(start)
         H, factored, last = None, mode.W, np.inf
@@ -169,12 +179,9 @@ class Laplace:
                 change = np.einsum("dkn,kn->dn", A, step[self.layout.positions])
                 score = mode.score - np.einsum("den,en->dn", mode.W[:, varying], change)
                 return replace(mode, u=mode.u + step, score=score), H if unchanged else self._eliminate(A, W)
-            before = mode
-            for halvings in range(20):
-                if (mode := at(before.u + step / 2**halvings)).cost < before.cost + (1e-6 + rounding) * (halvings == 0):
-                    break
-            else:
+            if (found := downhill(mode, step, slack=1e-6 + rounding)) is None:
                 break
+            before, mode = mode, found[1]
             if gain > 1e-3 * last or (
                 gain > 1e-3 and np.abs(mode.W - before.W)[varying][:, varying].max() > 1e-6 * W.max()
             ):

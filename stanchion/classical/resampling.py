@@ -12,6 +12,7 @@ from stanchion.model.censoring import Censor
 from stanchion.model.design import Design, GroupDesign
 from stanchion.model.replicates import Replicator
 from stanchion.model.spec import Model
+from stanchion.numerics.nesting import is_nested
 
 type Resampler = Callable[[np.random.Generator], tuple[Model, Design]]
 
@@ -23,8 +24,8 @@ def rows_by_level(index: Indices) -> dict[int, Indices]:
 
 def outermost(design: Design) -> str | None:
     """The grouping within which all others are nested, if there is one."""
-    groups = design.groups
-    return next((name for name in groups if all(_nested(other, groups[name]) for other in groups.values())), None)
+    indices = {name: group.index for name, group in design.groups.items()}
+    return next((name for name in indices if all(is_nested(inner, indices[name]) for inner in indices.values())), None)
 
 
 def by_row(model: Model, design: Design) -> Resampler:
@@ -38,7 +39,7 @@ def by_row(model: Model, design: Design) -> Resampler:
 def by_cluster(model: Model, design: Design, name: str) -> Resampler:
     """A cluster that is drawn twice becomes two groups, and so does every group within it."""
     clusters = list(rows_by_level(design.groups[name].index).values())
-    inner = {other for other, group in design.groups.items() if _nested(group, design.groups[name])}
+    inner = {other for other, group in design.groups.items() if is_nested(group.index, design.groups[name].index)}
 
     def resample(rng: np.random.Generator) -> tuple[Model, Design]:
         chosen = [clusters[c] for c in rng.integers(len(clusters), size=len(clusters))]
@@ -82,9 +83,3 @@ def by_simulation(maximum: Maximum) -> Resampler:
 
 def _with_response(design: Design, y: Array, weights: Array | None) -> Design:
     return counted(replace(design, response=replace(design.response, y=y, weights=weights)))
-
-
-def _nested(inner: GroupDesign, outer: GroupDesign) -> bool:
-    parents = np.zeros(inner.index.max() + 1, dtype=outer.index.dtype)
-    parents[inner.index] = outer.index
-    return bool((parents[inner.index] == outer.index).all())

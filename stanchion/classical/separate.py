@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.classical.aliasing import estimable
 from stanchion.classical.estimate import Estimate, GroupEstimate
 from stanchion.classical.least_squares import is_linear
 from stanchion.classical.maximum import regress
@@ -16,6 +15,7 @@ from stanchion.model.design import Design
 from stanchion.model.distributions import Prior
 from stanchion.model.group_coefficients import own_coefficients
 from stanchion.model.spec import Coefficient, Grouping, Model, Predictor
+from stanchion.numerics.qr import independent_columns
 
 UNUSED = Prior("normal", (0, 1))
 COLLAPSED = 0.01  # a standard error this small beside that with the pooled spread is of a spread that has run to 0
@@ -44,7 +44,7 @@ def separate_fits(
         own, predictors = whole.take(rows), []
         for predictor, _, held in parts:
             free = np.array([not b.prior.is_constant for b in predictor.coefficients], dtype=bool)
-            free[free] = estimable(own.X[predictor.dpar][:, free])
+            free[free] = independent_columns(own.X[predictor.dpar][:, free])
             coefficients = zip(predictor.coefficients, held, free, strict=True)
             fixed = (b if keep else replace(b, prior=Prior("constant", (value,))) for b, value, keep in coefficients)
             predictors.append(replace(predictor, coefficients=tuple(fixed)))

@@ -6,14 +6,15 @@ import numpy as np
 from scipy import linalg
 
 from stanchion.arrays import Array
-from stanchion.classical.aliasing import estimable
 from stanchion.classical.laplace import Laplace
 from stanchion.classical.parameters import Parameters
 from stanchion.errors import DataError
-from stanchion.model.derivatives import observed, semi_definite
+from stanchion.model.derivatives import observed
 from stanchion.model.design import Design
 from stanchion.model.spec import Model
 from stanchion.model.system import System
+from stanchion.numerics.cholesky import semi_definite
+from stanchion.numerics.qr import independent_columns
 
 
 def mixed_start(laplace: Laplace, b: Array, eta: Array) -> Array:
@@ -45,7 +46,7 @@ def orthogonal_mixing(model: Model, design: Design) -> Array:
             for dpar in model.predictors:
                 members = [k for k in block.members if grouping.effects[k].dpar == dpar.dpar]
                 Z = group.Z[:, members]
-                if members and estimable(Z).all() and np.linalg.cond(Z / np.linalg.norm(Z, axis=0)) > 10:
+                if members and independent_columns(Z).all() and np.linalg.cond(Z / np.linalg.norm(Z, axis=0)) > 10:
                     mixing[np.ix_(members, members)] = np.linalg.inv(np.linalg.qr(Z, mode="r")) * np.sqrt(len(Z))
         mixings.append(mixing)
     result: Array = linalg.block_diag(*mixings)

@@ -55,26 +55,6 @@ def expected_information(system: System, eta: Array, replicates: int, rng: np.ra
     return information if response.weights is None else information * response.weights
 
 
-def semi_definite(W: Array) -> Array:
-    """W itself in rows where it is positive semi-definite, and elsewhere the square of its clipped root."""
-    L = clipped_root(W)
-    result: Array = np.einsum("ikn,jkn->ijn", L, L)
-    return result
-
-
-def clipped_root(W: Array) -> Array:
-    """The Cholesky factor in each row, with any entry that is too large for its diagonal clipped to what can be."""
-    D = len(W)
-    L, left = np.zeros_like(W), np.maximum(np.einsum("ddn->dn", W), 0)
-    for j in range(D):
-        L[j, j] = np.sqrt(left[j])
-        for i in range(j + 1, D):
-            entry = (W[i, j] - np.einsum("kn,kn->n", L[i, :j], L[j, :j])) / (L[j, j] + 1e-150)
-            L[i, j] = np.sign(entry) * np.minimum(np.abs(entry), np.sqrt(left[i])) * (L[j, j] > 0)
-            left[i] = np.maximum(left[i] - L[i, j] ** 2, 0)
-    return L
-
-
 def _exact(h: Array) -> Array:
     """Steps of about this size, such that eta + h is exact however large eta is."""
     steps: Array = 2.0 ** np.round(np.log2(h))

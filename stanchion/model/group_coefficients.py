@@ -14,10 +14,10 @@ from scipy import linalg
 from stanchion.arrays import Array, Mask
 from stanchion.model.design import Design
 from stanchion.model.spec import Effect, Grouping, Model, Predictor
+from stanchion.numerics.qr import triangle
 
 EXACT = 1e-10  # of a column's length: what may be left of it when it is a combination of others
 NEGLIGIBLE = 1e-8  # of a multiplier in such a combination
-BLOCK_CELLS = 2**20
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def own_coefficients(model: Model, grouping: Grouping, design: Design) -> dict[i
 
 def _by_columns(predictor: Predictor, effects: dict[int, Effect], X: Array, Z: Array) -> Iterator[GroupCoefficient]:
     positions, names = list(effects), [b.name for b in predictor.coefficients]
-    R = _triangle(Z, positions, X)
+    R = triangle(lambda rows: np.hstack([Z[rows, positions], X[rows]]), len(X), len(positions) + X.shape[1])
     lengths = np.linalg.norm(R, axis=0)
     lengths[lengths == 0] = 1
     (z, x), (z_lengths, x_lengths) = np.hsplit(R / lengths, [len(positions)]), np.split(lengths, [len(positions)])
@@ -75,16 +75,6 @@ def _by_columns(predictor: Predictor, effects: dict[int, Effect], X: Array, Z: A
                 stands_for = [k for k in own if tangled[positions.index(k)]]
                 effect = next((k for k in stands_for if effects[k].label == label), stands_for[-1])
                 yield GroupCoefficient(effect, label, {names[j]: 1}, own, is_own=False)
-
-
-def _triangle(Z: Array, columns: list[int], X: Array) -> Array:
-    """R of the QR decomposition of both matrices side by side. Its few rows have the same relations among columns."""
-    R = np.zeros((1, len(columns) + X.shape[1]))
-    step = max(BLOCK_CELLS // R.shape[1], R.shape[1])
-    for start in range(0, len(X), step):
-        rows = slice(start, start + step)
-        R = np.linalg.qr(np.vstack([R, np.hstack([Z[rows, columns], X[rows]])]), mode="r")
-    return R
 
 
 def _combinations(basis: Array, columns: Array) -> tuple[Array, Mask]:

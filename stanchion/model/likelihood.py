@@ -11,8 +11,8 @@ from scipy import special
 
 from stanchion.arrays import Array, Mask
 from stanchion.model.families.base import TINY, Family, Values
-from stanchion.model.links import log1m_exp
 from stanchion.model.response import Censoring, Response
+from stanchion.numerics.logarithms import log1m_exp
 
 UNDERFLOW = -600  # the logarithm of a probability near the least that a number can hold
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from stanchion.arrays import Array
+from stanchion.numerics.logarithms import log_expit
 
 type Function = Callable[[Array], Array]
 
@@ -41,17 +42,6 @@ class Link:
         step = 1e-6 * np.minimum(np.where(value == 0, 1, np.abs(value)), self.upper - value)
         result: Array = (self.apply(value + step) - self.apply(value - step)) / (2 * step)
         return result
-
-
-def log1m_exp(x: Array) -> Array:
-    """log(1 - exp(x)) for x <= 0."""
-    return np.where(x > -np.log(2), np.log(-np.expm1(x)), np.log1p(-np.exp(x)))
-
-
-def log_expit(x: Array) -> Array:
-    """As SciPy's function of this name, but several times as quick."""
-    result: Array = np.minimum(x, 0) - np.log1p(np.exp(-np.abs(x)))
-    return result
 
 
 def _phi_approx_logit(eta: Array) -> Array:

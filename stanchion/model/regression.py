@@ -5,6 +5,8 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.model.derivatives import observed, row_log_likelihood
 from stanchion.model.system import System
+from stanchion.numerics.line_search import backtrack
+from stanchion.numerics.newton import bounded_step
 
 STEP = 5e-4  # of differences, as a share of a dpar's spread: long enough to keep rounding out of the information
 
@@ -27,23 +29,27 @@ class Regression:
         return self.system.offset + self.system.times(x, [])
 
     def maximise(self, x: Array, units: Array) -> tuple[Array, bool]:
-        """By Newton's method, within a radius that widens; and whether that converged."""
+        """Take Newton steps within a radius that widens. Return where they end, and whether they converged."""
         system, risen = self.system, np.inf
         for iteration in range(200):
             rows, score, W = observed(system, self.eta(x), step=STEP)
-            if not np.isfinite(before := rows.sum()):
+            if not np.isfinite(before := float(rows.sum())):
                 break
-            values, vectors = np.linalg.eigh(units.T @ system.XWX(W) @ units)
-            directions = units @ vectors
-            slopes = system.transposed_times(score)[0] @ directions
-            lengths = slopes / np.maximum(np.abs(values), np.abs(slopes) / 1.3**iteration + 1e-8)
-            step, gain = directions @ lengths, slopes @ lengths
+            gradient = system.transposed_times(score)[0] @ units
+            in_units = bounded_step(gradient, units.T @ system.XWX(W) @ units, radius=1.3**iteration)
+            step, gain = units @ in_units, gradient @ in_units
             if gain < 1e-7:
-                return (x + step if np.abs(lengths).max(initial=0) < 0.01 else x), True
-            for halvings in range(30):
-                if (after := row_log_likelihood(system, self.eta(trial := x + step / 2**halvings)).sum()) > before:
-                    x, risen = trial, float(after - before)
-                    break
-            else:  # rounding hides any further rise, as it does when a parameter runs off to infinity
+                return (x + step if np.linalg.norm(in_units) < 0.01 else x), True
+            if (found := self._climb(x, step, before)) is None:
+                # Rounding hides any further rise, as it does when a parameter runs off to infinity.
                 return x, bool(min(gain, risen) < 1e-3)
+            length, after = found
+            x, risen = x + length * step, after - before
         return x, bool(risen < 1e-4)
+
+    def _climb(self, x: Array, step: Array, before: float) -> tuple[float, float] | None:
+        """A length of the step at which the log-likelihood is above `before`, and its value there."""
+        return backtrack(
+            lambda length: float(row_log_likelihood(self.system, self.eta(x + length * step)).sum()),
+            lambda _, after: after > before,
+        )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stanchion.arrays import Array, Indices, Mask
+from stanchion.numerics import weighted
 
 
 @dataclass(frozen=True)
@@ -31,31 +32,16 @@ class Sample:
         return self.y[weights > 0, k], weights[weights > 0]
 
     def total(self, values: Array | Mask) -> Array:
-        return np.asarray((values if self.weights is None else values * self.weights).sum(axis=0), dtype=float)
+        return weighted.total(values, self.weights)
 
     def mean(self, values: Array | Mask) -> Array:
-        return self.total(values) / (len(self.y) if self.weights is None else self.weights.sum(axis=0))
+        return weighted.mean(values, self.weights)
 
     def centred(self, values: Array) -> Array:
         return values - self.mean(values)
 
     def variance(self, size: float) -> Array:
-        """With n - 1, for `size` cases."""
-        return self.mean(np.square(self.centred(self.y))) * size / np.float64(size - 1)
+        return weighted.variance(self.y, self.weights, size)
 
     def quantile(self, probability: float, size: float) -> Array:
-        """R's default, for `size` cases: the mean of the values within a window that is one case wide.
-
-        Put in that way, it holds for fractional weights too.
-        """
-        if self.weights is None:
-            return np.quantile(self.y, probability, axis=0)
-        order = np.argsort(self.y, axis=0)
-        y, weights = (np.take_along_axis(np.broadcast_to(a, order.shape), order, 0) for a in (self.y, self.weights))
-        below = np.cumsum(weights, axis=0)
-        within = np.clip(below / below[-1] * size - probability * (size - 1), 0, 1)
-        shares = np.diff(within, axis=0, prepend=0)
-        # About a value within the window, so that equal values give themselves exactly.
-        middle = np.take_along_axis(y, shares.argmax(axis=0)[None], 0)
-        result: Array = middle[0] + np.where(shares > 0, shares * (y - middle), 0).sum(axis=0)
-        return result
+        return weighted.quantiles(self.y, self.weights, size, [probability])[0]

@@ -1,9 +1,9 @@
 """Draws as densities and histograms."""
 
 import numpy as np
-from scipy import ndimage
 
 from stanchion.arrays import Array
+from stanchion.numerics.kernel_density import bandwidth, smoothed_counts
 
 MOST_CASES = 100_000  # more would make the kernel narrower than a picture shows
 
@@ -26,18 +26,17 @@ def quantiles(values: Array, shares: list[float], weights: Array | None = None) 
 def density(
     values: Array, low: float, high: float, points: int = 100, weights: Array | None = None
 ) -> tuple[Array, Array]:
-    """A Gaussian kernel estimate with Silverman's bandwidth, reflected at the ends, which may be hard bounds."""
-    known, fine = ~np.isnan(values), 4 * points
+    """A kernel density estimate at evenly spaced points. It is reflected at the ends, which may be hard bounds."""
+    known, bins = ~np.isnan(values), 4 * points
     values, weights = values[known], None if weights is None else weights[known]
-    total = len(values) if weights is None else weights.sum()
-    counts, edges = np.histogram(values, fine, (low, high), weights=weights)
-    step, (lower, upper) = (high - low) / fine, quantiles(values, [0.25, 0.75], weights)
+    total = len(values) if weights is None else float(weights.sum())
+    x, step = np.linspace(low, high, points), (high - low) / bins
+    if not total:
+        return x, np.zeros(points)
     near = np.clip(values, 2 * low - high, 2 * high - low)
-    sd = np.sqrt(np.cov(near, aweights=weights, ddof=0)) if total else 0
-    bandwidth = 1.06 * (min(sd, (upper - lower) / 1.34) or sd) * max(min(total, MOST_CASES), len(values), 1) ** -0.2
-    smooth = ndimage.gaussian_filter1d(counts / (total or 1) / step, np.clip(bandwidth / step, 3, fine))
-    x = np.linspace(low, high, points)
-    return x, np.interp(x, edges[:-1] + step / 2, smooth)
+    width = bandwidth(near, weights, max(min(total, MOST_CASES), len(values)))
+    counts = smoothed_counts(values, weights, (low, high), bins, np.clip(width, 3 * step, high - low))
+    return x, np.interp(x, low + step * (np.arange(bins) + 0.5), counts / total / step)
 
 
 def histogram(values: Array, bins: int = 30) -> tuple[Array, Array]:

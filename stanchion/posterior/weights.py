@@ -10,8 +10,8 @@ from stanchion.model.cases import Cases
 from stanchion.model.design import Design
 from stanchion.model.frame import Frame
 from stanchion.model.response import Response
-from stanchion.model.samples import Sample
 from stanchion.model.spec import Model
+from stanchion.numerics.weighted import quantiles
 from stanchion.tables.table import Table
 
 
@@ -28,8 +28,8 @@ def cases_in(weights: Array) -> Cases:
 
 def quantile(values: Array, cases: Cases, probability: float) -> float:
     """R's default, of the values written out case by case."""
-    weights = None if (cases.weights == 1).all() else cases.weights[:, None]
-    return float(Sample(values[:, None], np.arange(len(values)), weights).quantile(probability, cases.size)[0])
+    weights = None if (cases.weights == 1).all() else cases.weights
+    return float(quantiles(values, weights, cases.size, [probability])[0])
 
 
 def equal_cases(weights: Array) -> tuple[Indices, Array]:

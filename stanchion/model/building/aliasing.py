@@ -8,12 +8,10 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.errors import DataError
 from stanchion.model.building.columns import DesignColumn
-from stanchion.model.building.gram import triangle
 from stanchion.model.coding import Coder
 from stanchion.model.rows import combinations
+from stanchion.numerics.qr import first_aliased, scaled_triangle
 from stanchion.wording import count, join, listing, quote
-
-TOLERANCE = 1e-9  # of a column's size that must be left once the columns before it are taken out
 
 
 def check_rank(X: Array, columns: Sequence[DesignColumn], coder: Coder, dpar: str) -> None:
@@ -27,10 +25,9 @@ def check_rank(X: Array, columns: Sequence[DesignColumn], coder: Coder, dpar: st
     shift = np.zeros(len(columns))
     if not columns[0].parts:  # the other columns are centred beside the intercept
         shift[1:] = np.where(X.min(axis=0) < X.max(axis=0), X.mean(axis=0), X[0])[1:]
-    R, _ = triangle(X, shift)
-    if not (aliased := np.flatnonzero(np.abs(np.diag(R)) < TOLERANCE)).size:
+    R, _ = scaled_triangle(X, shift)
+    if (first := first_aliased(R)) is None:
         return
-    first = int(aliased[0])
     column = columns[first]
     _refuse_empty_cells(column, coder, where)
     weights = np.linalg.solve(R[:first, :first], R[:first, first])

@@ -9,11 +9,10 @@ from scipy import linalg
 
 from stanchion.arrays import Array
 from stanchion.errors import DataError
-from stanchion.model.building.aliasing import TOLERANCE
 from stanchion.model.building.columns import DesignColumn
-from stanchion.model.building.gram import triangle
 from stanchion.model.distributions import Prior
 from stanchion.model.spec import JointPrior
+from stanchion.numerics.qr import ALIASED, scaled_triangle
 
 LKJ = Prior("lkj", (1.0,))
 
@@ -57,7 +56,7 @@ class Defaults:
         order = sorted(range(len(columns)), key=lambda k: sum(part.coding == "number" for part in columns[k].parts))
         R, sizes = self._triangle(Z[:, order], np.zeros(len(order)))
         T = np.eye(len(order))
-        if np.abs(np.diag(R)).min() > TOLERANCE:  # or else some column has nothing left
+        if np.abs(np.diag(R)).min() > ALIASED:  # or else some column has nothing left
             unit = linalg.solve_triangular(R, np.diag(np.diag(R)))
             T[np.ix_(order, order)] = np.where(np.abs(unit) > 1e-12, unit, 0) * (sizes / sizes[:, None])
         return T
@@ -65,13 +64,13 @@ class Defaults:
     def sds(self, Z: Array, columns: Sequence[DesignColumn]) -> list[Prior]:
         """An effect whose column the others nearly span must be large to matter, and gets that much more room."""
         R, sizes = self._triangle(Z, np.zeros(len(columns)))
-        room = np.maximum(np.linalg.norm(np.linalg.pinv(R, rtol=TOLERANCE), axis=1), 1)
+        room = np.maximum(np.linalg.norm(np.linalg.pinv(R, rtol=ALIASED), axis=1), 1)
         units = np.where([column.is_level for column in columns] | np.isinf(sizes), 1, sizes)
         return [tidied(Prior("student_t", (3.0, 0.0, scale))) for scale in self.width * room / units]
 
     def _triangle(self, X: Array, shift: Array) -> tuple[Array, Array]:
         """With each column's root mean square."""
-        R, lengths = triangle(X, shift, self.weights)
+        R, lengths = scaled_triangle(X, shift, self.weights)
         empty = np.isinf(lengths)
         if not np.isfinite(R).all() or (X[:, empty] != shift[empty]).any():
             raise _beyond_floats()

@@ -8,8 +8,8 @@ from stanchion.model.families.gamma import POSITIVE_MEAN
 from stanchion.model.families.scales import Scale, positive_mean
 from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.families.support import POSITIVE
-from stanchion.model.links import log1m_exp
 from stanchion.model.response import Response
+from stanchion.numerics.logarithms import log1m_exp
 
 
 class Exponential(Family):

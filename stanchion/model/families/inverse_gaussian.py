@@ -10,8 +10,9 @@ from stanchion.model.families.scales import Scale, positive_mean, squared_variat
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.families.support import POSITIVE
-from stanchion.model.links import INVERSE_SQUARE, POSITIVE_MEAN_LINKS, log1m_exp
+from stanchion.model.links import INVERSE_SQUARE, POSITIVE_MEAN_LINKS
 from stanchion.model.response import Response
+from stanchion.numerics.logarithms import log1m_exp
 
 
 def _parts(y: Array, p: Values) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ from stanchion.arrays import Array
 from stanchion.model.distributions import Prior
 from stanchion.model.links import IDENTITY, INVERSE, Link
 from stanchion.model.response import Response
+from stanchion.numerics import weighted
 
 # A response's spread is itself uncertain when it comes from few rows or groups. With priors this many spreads wide,
 # intervals keep their coverage down to three groups.
@@ -57,11 +58,7 @@ def average(values: Array, response: Response) -> float:
 
 
 def median(response: Response) -> float:
-    if response.weights is None:
-        return float(np.median(response.y))
-    signs = np.array([[1], [-1]])  # the mean of the lower and the upper median
-    middles = np.quantile(signs * response.y, 0.5, axis=1, weights=response.weights, method="inverted_cdf")
-    return float(middles[0] - middles[1]) / 2
+    return weighted.median(response.y, response.weights)
 
 
 def spread(response: Response) -> float:

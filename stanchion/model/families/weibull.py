@@ -11,8 +11,8 @@ from stanchion.model.families.scales import Scale, concentration, positive_mean,
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import LOG_JACOBIAN, DensityTerm, StanValues
 from stanchion.model.families.support import POSITIVE
-from stanchion.model.links import log1m_exp
 from stanchion.model.response import Response
+from stanchion.numerics.logarithms import log1m_exp
 
 
 def _log_scale(p: Values) -> Array:

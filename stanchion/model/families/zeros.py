@@ -12,8 +12,9 @@ from stanchion.model.families.counts import CountFamily
 from stanchion.model.families.scales import Scale, cases, probability
 from stanchion.model.families.stan import NONZERO, ZERO, DensityTerm, StanValues
 from stanchion.model.families.support import COUNTS, NON_NEGATIVE
-from stanchion.model.links import IDENTITY, LOGIT, Link, log1m_exp
+from stanchion.model.links import IDENTITY, LOGIT, Link
 from stanchion.model.response import Response
+from stanchion.numerics.logarithms import log1m_exp
 
 ZI = Parameter("zi", (LOGIT, IDENTITY), lower=0, upper=1)
 HU = replace(ZI, name="hu")

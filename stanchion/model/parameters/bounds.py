@@ -5,7 +5,7 @@ from scipy import special
 
 from stanchion.arrays import Array
 from stanchion.model.distributions import Prior
-from stanchion.model.links import log_expit
+from stanchion.numerics.logarithms import log_expit
 
 
 def constrain(x: Array, prior: Prior) -> Array:

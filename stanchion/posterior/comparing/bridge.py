@@ -4,8 +4,7 @@ import numpy as np
 from scipy import optimize
 
 from stanchion.arrays import Array
-from stanchion.model.links import log_expit
-from stanchion.posterior.comparing.psis import log_mean_exp
+from stanchion.numerics.logarithms import log_expit, log_mean_exp
 
 
 def bridge(from_first: Array, from_second: Array) -> tuple[float, float]:

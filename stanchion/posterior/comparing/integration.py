@@ -19,14 +19,15 @@ from functools import cached_property
 import numpy as np
 
 from stanchion.arrays import Array, Indices, Mask
-from stanchion.model.derivatives import differences, semi_definite
+from stanchion.model.derivatives import differences
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
 from stanchion.model.likelihood import log_likelihood
 from stanchion.model.spec import Grouping
+from stanchion.numerics.cholesky import cholesky, semi_definite, solve_triangular
+from stanchion.numerics.logarithms import EXTREME, log_mean_exp
+from stanchion.numerics.newton import maximise_each
 from stanchion.posterior.blocks import as_columns, blocks, take_draws
-from stanchion.posterior.comparing.psis import EXTREME, log_mean_exp
-from stanchion.posterior.covariance import root, solve
 from stanchion.posterior.weights import weighted
 
 POINTS = 6
@@ -68,24 +69,24 @@ class Neighbourhood:
         L, at = np.zeros((len(effects), *effects.shape)), 0
         for grouping, _ in self.levels:
             span = slice(at, at := at + len(grouping.effects))
-            L[span, span] = root(draws.covariance(grouping))
+            L[span, span] = cholesky(draws.covariance(grouping))
         values = draws.values(self.design)
         rest = np.array([values.linear[dpar] for dpar in self._dpars]) - self._loadings @ effects
-        modes, start = {}, solve(L, np.broadcast_to(self._start[:, None], effects.shape))
+        modes, start = {}, solve_triangular(L, np.broadcast_to(self._start[:, None], effects.shape))
         for weight in sorted((own, other), reverse=True):
             integrand = _Integrand(self, draws, reweighted(self.design, self.held, weight), rest, L)
             start, C = integrand.mode(start)
             modes[weight] = integrand, start, C
 
         _, mode, C = modes[own]
-        drawn = np.where(np.einsum("iis->is", L) > 0, solve(L, effects), rng.standard_normal(effects.shape))
+        drawn = np.where(np.einsum("iis->is", L) > 0, solve_triangular(L, effects), rng.standard_normal(effects.shape))
         points = rng.standard_normal((POINTS, *effects.shape))
         points /= np.sqrt(rng.chisquare(DEGREES_OF_FREEDOM, (POINTS, 1, draws.count)) / DEGREES_OF_FREEDOM)
         points[0] = np.einsum("kis,ks->is", C, drawn - mode)
         proposal = -(DEGREES_OF_FREEDOM + len(effects)) / 2 * np.log1p((points**2).sum(axis=1) / DEGREES_OF_FREEDOM)
         logs = {}
         for weight, (integrand, mode, C) in modes.items():
-            heights = np.array([integrand.log_height(mode + solve(C, z, transposed=True)) for z in points])
+            heights = np.array([integrand.log_height(mode + solve_triangular(C, z, transposed=True)) for z in points])
             logs[weight] = log_mean_exp((heights - proposal).T) - np.log(np.einsum("iis->is", C)).sum(axis=0)
         result: Array = logs[other] - logs[own]
         return result
@@ -133,21 +134,7 @@ class _Integrand:
 
     def mode(self, start: Array) -> tuple[Array, Array]:
         """The mode by damped Newton steps, and the Cholesky factor of the curvature. No draw depends on another."""
-        best, step, C = start.copy(), np.zeros_like(start), np.zeros_like(self.L)
-        height, moving = np.full(start.shape[1], -np.inf), np.arange(start.shape[1])
-        for _ in range(MOST_STEPS):
-            trial = best[:, moving] + step[:, moving]
-            reached, slope, curvature = self._expansion(trial, moving)
-            rose = reached > height[moving]
-            step[:, moving[~rose]] /= 3
-            risen, factor = moving[rose], root(curvature[:, :, rose])
-            whitened = solve(factor, slope[:, rose])
-            best[:, risen], height[risen], C[:, :, risen] = trial[:, rose], reached[rose], factor
-            step[:, risen] = solve(factor, whitened, transposed=True)
-            arrived = risen[(whitened**2).sum(axis=0) < 0.1]
-            best[:, arrived] += step[:, arrived]
-            if not len(moving := np.setdiff1d(moving, arrived, assume_unique=True)):
-                break
+        best, C = maximise_each(self._expansion, start, MOST_STEPS, tolerance=0.1)
         failed = ~(np.einsum("iis->is", C) > 0).all(axis=0) | ~np.isfinite(best).all(axis=0)
         best[:, failed], C[:, :, failed] = 0, np.eye(len(best))[:, :, None]
         return best, C

@@ -9,22 +9,12 @@ from math import prod
 import numpy as np
 
 from stanchion.arrays import Array, Indices
+from stanchion.numerics.logarithms import EXTREME
 from stanchion.posterior.summaries.convergence import relative_efficiency
-
-# Stands for an infinite log density: far beyond any finite one, and still safe to add and subtract.
-EXTREME = 1e100
 
 
 def k_limit(draws: int) -> float:
     return float(min(1 - 1 / np.log10(draws), 0.7))
-
-
-def log_mean_exp(x: Array) -> Array:
-    """Along the last axis."""
-    x = np.clip(x, -EXTREME, EXTREME)
-    peak = x.max(axis=-1)
-    result: Array = np.log(np.exp(x - peak[..., None]).mean(axis=-1)) + peak
-    return result
 
 
 @np.errstate(all="ignore")

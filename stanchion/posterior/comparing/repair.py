@@ -16,10 +16,11 @@ from stanchion.arrays import Array, Indices, Mask
 from stanchion.errors import SamplingError
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
+from stanchion.numerics.logarithms import EXTREME
 from stanchion.posterior.blocks import total_log_likelihood
 from stanchion.posterior.comparing.bridge import bridge
 from stanchion.posterior.comparing.integration import Neighbourhood, neighbourhoods, reweighted
-from stanchion.posterior.comparing.psis import EXTREME, average, k_limit, leave_out
+from stanchion.posterior.comparing.psis import average, k_limit, leave_out
 from stanchion.schemas.comparisons import ScoreMethod
 
 INTEGRATION_WORK = 10**10  # in densities; a few minutes of one core

@@ -12,8 +12,9 @@ import numpy as np
 from stanchion.arrays import Array, Indices, members
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
+from stanchion.numerics.logarithms import log_mean_exp
 from stanchion.posterior.blocks import blocks, pointwise, total_log_likelihood
-from stanchion.posterior.comparing.psis import average, leave_out, log_mean_exp
+from stanchion.posterior.comparing.psis import average, leave_out
 from stanchion.posterior.comparing.repair import Repairer, Scores
 from stanchion.posterior.weights import design_cases, one_case, weighted
 from stanchion.schemas.comparisons import ScoreMethod

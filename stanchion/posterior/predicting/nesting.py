@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from stanchion.arrays import Array, Indices
 from stanchion.errors import require_within
 from stanchion.model.rows import combinations
+from stanchion.numerics.nesting import parents
 from stanchion.posterior.limits import GRID_ROWS
-
-FIRST_LOOK = 1000  # rows, which nearly always show it if a column varies within a level
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,9 @@ class Nest:
         examples[index] = np.arange(len(index))
         return Nest((first, *others), index, examples)
 
-    def fixes(self, column: Array | Indices) -> bool:
+    def fixes(self, column: NDArray[Any]) -> bool:
         """Whether the column has one value in each level."""
-        looks = (slice(FIRST_LOOK), slice(FIRST_LOOK, None))
-        return all(np.array_equal(column[rows], column[self.examples[self.index[rows]]]) for rows in looks)
+        return parents(self.index, column, len(self.examples)) is not None
 
     def fixed(self, codes: Mapping[str, Indices]) -> list[str]:
         """Its own columns, and the others that it fixes."""

@@ -12,8 +12,8 @@ from stanchion.arrays import Array, Indices
 from stanchion.model.design import Design, GroupDesign
 from stanchion.model.draws import Draws
 from stanchion.model.families.base import Values
+from stanchion.numerics.cholesky import cholesky
 from stanchion.posterior.blocks import blocks
-from stanchion.posterior.covariance import root
 from stanchion.posterior.streams import stream
 
 MOST_NODES = 1024
@@ -26,7 +26,7 @@ def with_new_levels(draws: Draws, design: Design, seed: int) -> tuple[Draws, Des
     for grouping in draws.model.groupings:
         if (group := groups.get(grouping.name)) and group.new_levels:
             levels, index = np.unique(group.index, return_inverse=True)
-            seen, L = levels[levels < len(grouping.levels)], root(draws.covariance(grouping))
+            seen, L = levels[levels < len(grouping.levels)], cholesky(draws.covariance(grouping))
             parts = [effects[grouping.name][:, seen]]
             for level in levels[len(seen) :] - len(grouping.levels):
                 rng = stream(seed, grouping.name, group.new_levels[level])
@@ -51,7 +51,7 @@ class Spread:
             owns = np.array([[effect.dpar == dpar for effect in grouping.effects] for dpar in dpars])
             Z = groups[grouping.name].Z * owns.reshape(len(dpars), 1, len(grouping.effects))
             covariance += np.tensordot(np.einsum("pni,qnj->pqnij", Z, Z), draws.covariance(grouping))
-        return Spread(dpars, root(covariance))
+        return Spread(dpars, cholesky(covariance))
 
     def draw(self, values: Values, rng: np.random.Generator) -> Values:
         """With a group of its own for each row and draw."""

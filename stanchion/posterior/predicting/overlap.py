@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
 
 from stanchion.arrays import Array, Indices, Mask
 from stanchion.errors import InvalidInput, require_within
@@ -13,9 +12,9 @@ from stanchion.model.draws import Draws
 from stanchion.model.families.base import Family, Values
 from stanchion.model.likelihood import expected, in_range, log_likelihood
 from stanchion.model.response import Censoring, Response
-from stanchion.model.samples import Sample
 from stanchion.model.spec import Model
 from stanchion.model.survival import distribution
+from stanchion.numerics.kernel_density import bandwidth, smoothed_counts
 from stanchion.posterior.blocks import as_columns, thinned
 from stanchion.posterior.limits import OVERLAP_GRID_ROWS
 from stanchion.posterior.parts import column_values
@@ -30,7 +29,7 @@ from stanchion.tables.table import Table, label_of
 from stanchion.wording import listing, quote
 
 BINS = 100
-KERNEL_POINTS = 2**12
+KERNEL_BINS = 4095
 ROWS_TIMES_DRAWS = 8000  # over the grid; but never fewer than 200 draws
 
 
@@ -91,15 +90,13 @@ def of_samples(family: Family, *samples: Response) -> Array:
     values = np.unique(np.concatenate([y for y, _ in found]))
     shares = np.array([np.bincount(np.searchsorted(values, y), share, len(values)) for y, share in found])
     result, smooth = distances(*shares), ~family.is_mass(values) & np.isfinite(values)
-    widths = [_bandwidth(values[smooth], share[smooth], each.size) for share, each in zip(shares, cases, strict=True)]
+    continuous = shares[:, smooth]
+    widths = [bandwidth(values[smooth], own, c.size * own.sum()) for own, c in zip(continuous, cases, strict=True)]
     if min(widths) > 0:
         # Closing up gaps that no kernel spans keeps the grid fine beside a far outlier.
         places = np.concatenate([[0], np.cumsum(np.minimum(np.diff(values[smooth]), 10 * max(widths)))])
-        edges, step = np.linspace(-5 * max(widths), places[-1] + 5 * max(widths), KERNEL_POINTS, retstep=True)
-        curves = [
-            ndimage.gaussian_filter1d(np.histogram(places, edges, weights=share[smooth])[0], width / step)
-            for share, width in zip(shares, widths, strict=True)
-        ]
+        span = (-5 * max(widths), places[-1] + 5 * max(widths))
+        curves = [smoothed_counts(places, own, span, KERNEL_BINS, h) for own, h in zip(continuous, widths, strict=True)]
         result[0] = np.minimum(*curves).sum() + shares[:, ~smooth].min(axis=0).sum()
     return result
 
@@ -114,15 +111,6 @@ def of_model(grid: Predictions, condition: Indices, shares: Array) -> Array:
     for row, which in enumerate(condition.tolist()):
         mixtures[which] = mixtures[which] + _bins(grid, row, edges) * (shares[row] / shares[condition == which].sum())
     return distances(*mixtures)
-
-
-def _bandwidth(y: Array, shares: Array, cases: float) -> float:
-    """Silverman's rule of thumb, as in R's `density`, for the values that hold these shares of the cases."""
-    if (size := cases * float(shares.sum())) < 1.5:
-        return 0
-    sample = Sample(y[:, None], np.arange(len(y)), shares[:, None])
-    sd, spread = np.sqrt(sample.variance(size)), (sample.quantile(0.75, size) - sample.quantile(0.25, size)) / 1.34
-    return float(0.9 * (min(sd[0], spread[0]) or sd[0]) * size**-0.2)
 
 
 def _edges(grid: Predictions) -> Array:

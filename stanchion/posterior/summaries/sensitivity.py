@@ -13,8 +13,8 @@ from stanchion.arrays import Array
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
 from stanchion.model.prior_scale import on_prior_scale
+from stanchion.numerics.cholesky import cholesky
 from stanchion.posterior.blocks import total_log_likelihood
-from stanchion.posterior.covariance import root
 
 POWERS = (0.99, 1.01)
 THRESHOLD = 0.05
@@ -32,7 +32,7 @@ def log_prior(draws: Draws) -> Array:
             size = len(block.members)
             correlation = np.repeat(np.eye(size)[:, :, None], draws.count, axis=2)
             correlation[np.tril_indices(size, -1)] = [values[name][0] for name in block.names]
-            diagonal = np.maximum(np.einsum("iis->is", root(correlation)), 1e-8)
+            diagonal = np.maximum(np.einsum("iis->is", cholesky(correlation)), 1e-8)
             total += 2 * (block.prior.arguments[0] - 1) * np.log(diagonal).sum(axis=0)
     return total
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from stanchion.arrays import Indices
 from stanchion.model.system import System
+from stanchion.numerics.nesting import parents
 
 
 @dataclass(frozen=True)
@@ -24,18 +25,11 @@ def find_hierarchies(system: System) -> list[Hierarchy]:
     for g in sorted(range(len(system.groups)), key=lambda g: -len(np.unique(system.groups[g].index))):
         for n, hierarchy in enumerate(hierarchies):
             last = hierarchy.members[-1]
-            if (parent := _parents(system, last, g)) is not None:
+            inner, outer = system.groups[last].index, system.groups[g].index
+            if (parent := parents(inner, outer, system.shapes[last][0])) is not None:
                 through = {(f, g): parent[hierarchy.parents[f, last]] for f in hierarchy.members[:-1]}
                 hierarchies[n] = Hierarchy((*hierarchy.members, g), hierarchy.parents | through | {(last, g): parent})
                 break
         else:
             hierarchies.append(Hierarchy((g,), {}))
     return hierarchies
-
-
-def _parents(system: System, fine: int, coarse: int) -> Indices | None:
-    """None unless all rows of each fine level share a coarse level. A level with no rows may have any parent."""
-    inner, outer = system.groups[fine].index, system.groups[coarse].index
-    parent = np.zeros(system.shapes[fine][0], dtype=int)
-    parent[inner] = outer
-    return parent if np.array_equal(parent[inner], outer) else None

@@ -3,17 +3,19 @@
 Its errors cost speed, never correctness. `theta` is the system's `b`, with any bounded coefficient unconstrained.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.model.derivatives import clipped_root, expected_information, observed, row_log_likelihood
+from stanchion.model.derivatives import expected_information, observed, row_log_likelihood
 from stanchion.model.distributions import log_kernels
 from stanchion.model.parameters.bounds import constrain, log_derivative
 from stanchion.model.system import System
+from stanchion.numerics.cholesky import clipped_cholesky
+from stanchion.numerics.line_search import step_length
 from stanchion.stan_models.pilot.covariance import Covariance, nearest, update
 from stanchion.stan_models.pilot.nesting import Hierarchy, find_hierarchies
 from stanchion.stan_models.pilot.quadratic import Quadratic
@@ -22,8 +24,6 @@ from stanchion.stan_models.pilot.starts import Start, coefficients, first_theta
 NEAR = 4  # posterior sds, within which two pilots are taken to be in one mode
 MAX_STEPS = 40
 OWN_SHARE = 0.25  # of a row's information that comes from its own score: only that can tell of a wall nearby
-SUFFICIENT = 0.35  # of the rise that its slope promises: a step that gains less has overshot, as on a curved ridge
-STRAIGHT = 0.6  # of that rise: a step that gains more has fallen short, as it does in a tail
 
 
 class PilotFailed(Exception):
@@ -126,21 +126,6 @@ def _gaps(system: System) -> list[int]:
     return [p for p, scalar in enumerate(system.scalars, first) if scalar.dpar in system.threshold_below]
 
 
-def _line_search(gain: Callable[[float], float], rise: float, longest: float) -> float:
-    """How many Newton steps to take, where the slope promises `rise` for each; 0 if no length gains anything."""
-    length = min(longest, 1)
-    for _ in range(30):
-        if (gained := gain(length)) >= SUFFICIENT * length * rise - 1e-3:
-            break
-        length /= 2
-    else:
-        return 0
-    if length == 1 and gained > STRAIGHT * rise > 1e-6:
-        while 2 * length <= longest and (further := gain(2 * length)) > gained:
-            length, gained = 2 * length, further
-    return length
-
-
 class _Scoring:
     def __init__(self, system: System, start: Start, flat: Sequence[int]) -> None:
         self.system, self.hierarchies = system, find_hierarchies(system)
@@ -214,7 +199,7 @@ class _Scoring:
             prior = move @ (prior_score - prior_precision * move / 2)
             return float(prior + self._averaged(self._eta(theta, u)).sum() - penalty(u) - before)
 
-        length = _line_search(gain, rise, longest=2 / float(np.abs(d_theta[self.logarithms]).max(initial=2e-3)))
+        length = step_length(gain, rise, longest=2 / float(np.abs(d_theta[self.logarithms]).max(initial=2e-3)))
         self.theta, self.u = moved(length) if length else (self.theta, self.u)
         size = float(np.abs(d_theta / self.posterior_sd).max(initial=0)) * max(length, 1)
         return quadratic, size if length >= 0.5 or size * length < 0.25 else np.inf
@@ -267,6 +252,6 @@ class _Scoring:
                 variance += part if g == a else part + part.swapaxes(0, 1)
         self.moment_steps = max(self.moment_steps - 1, 0)
         if varying := sorted({d for dpars in system.effect_dpars for d in dpars}):
-            axes = np.sqrt(len(varying)) * clipped_root(variance).swapaxes(0, 1)[varying]
+            axes = np.sqrt(len(varying)) * clipped_cholesky(variance).swapaxes(0, 1)[varying]
             self.sigma_points = np.concatenate([axes, -axes])
         return max(distances)

@@ -4,7 +4,7 @@ from scipy import integrate, special, stats
 
 from stanchion.model.draws import Draws
 from stanchion.model.families.base import Values
-from stanchion.posterior.covariance import root, solve
+from stanchion.numerics.cholesky import cholesky
 from stanchion.posterior.predicting.new_groups import Spread
 from tests.posterior.conjugate import design_of, model_of
 
@@ -25,17 +25,7 @@ def test_the_average_over_groups_is_the_integral(sd):
 def test_correlated_predictors_are_averaged_jointly(dimensions):
     names = [f"p{i}" for i in range(dimensions)]
     covariance = 0.03 * (np.eye(dimensions) + 1)
-    spread = Spread(names, root(covariance[:, :, None, None]))
+    spread = Spread(names, cholesky(covariance[:, :, None, None]))
     values = Values(dict.fromkeys(names, np.zeros((1, 1))), {})
     mean = spread.average(lambda at: np.exp(sum(at.linear.values())), values)
     assert mean == pytest.approx(np.exp(covariance.sum() / 2), rel=5e-3)
-
-
-def test_roots_allow_an_effect_that_does_not_vary():
-    A = np.random.default_rng(1).normal(size=(4, 4, 3))
-    A[1, :, 0] = 0
-    covariance = np.einsum("iks,jks->ijs", A, A)
-    L = root(covariance)
-    np.testing.assert_allclose(np.einsum("iks,jks->ijs", L, L), covariance, atol=1e-12)
-    b = np.arange(4.0)
-    np.testing.assert_allclose(L[..., 1].T @ solve(L[..., 1:2], b[:, None], transposed=True)[:, 0], b, atol=1e-9)

@@ -1,0 +1,1 @@
+"""Numerical methods on bare arrays, which know nothing of models."""
