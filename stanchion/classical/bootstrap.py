@@ -9,7 +9,7 @@ from stanchion.arrays import Array
 from stanchion.classical import resampling
 from stanchion.classical.laplace import Laplace
 from stanchion.classical.maximum import Maximum, regress
-from stanchion.classical.parameters import Parameters, without_bounds
+from stanchion.classical.parameters import ParameterVector, without_bounds
 from stanchion.classical.search import descend
 from stanchion.model.censoring import is_inspected
 from stanchion.model.design import Design
@@ -79,7 +79,7 @@ def _refit(model: Model, design: Design, maximum: Maximum, basis: Array) -> Arra
     if not model.groupings:
         estimate = regress(model, design)
         return estimate.values if estimate.converged else np.nan
-    parameters = Parameters(System(without_bounds(model, design), design), mixing=maximum.parameters.mixing)
+    parameters = ParameterVector(System(without_bounds(model, design), design), transform=maximum.parameters.transform)
     # On a boundary the gradient is 0 by symmetry whatever the data, so the search starts a little way off.
     end, _, converged = descend(Laplace(parameters), maximum.x + basis.sum(axis=1) / 3, basis, 1e-5)
     return parameters.values(end) if converged else np.nan

@@ -20,7 +20,7 @@ def clusters(positions: Indices, size: int) -> Indices:
     return labels
 
 
-class Pattern:
+class SparsityPattern:
     """Where each row's matrix lands. The first grouping has `levels` levels of `k` effects, level after level."""
 
     def __init__(self, positions: Indices, size: int, levels: int, k: int) -> None:
@@ -58,7 +58,7 @@ class Pattern:
 class Elimination:
     """Of H, from the rows' matrices (effects, effects, rows). Raises LinAlgError unless H is positive definite."""
 
-    def __init__(self, pattern: Pattern, matrices: Array) -> None:
+    def __init__(self, pattern: SparsityPattern, matrices: Array) -> None:
         self.pattern = p = pattern
         sums = np.bincount(p.slots.ravel(), matrices.ravel(), p.ends[2])
         if not np.isfinite(sums).all():

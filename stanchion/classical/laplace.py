@@ -13,8 +13,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stanchion.arrays import Array, Indices
-from stanchion.classical.elimination import Elimination, Pattern
-from stanchion.classical.parameters import Parameters
+from stanchion.classical.elimination import Elimination, SparsityPattern
+from stanchion.classical.parameters import ParameterVector
 from stanchion.model.derivatives import observed
 from stanchion.model.regression import STEP
 from stanchion.model.system import System
@@ -25,7 +25,7 @@ ROUNDING = 1e-10  # the share of a cost that its rows' numerical derivatives lea
 
 
 @dataclass(frozen=True)
-class Layout:
+class EffectLayout:
     """Where the effects lie in u. Effects are ordered by grouping, the one with the most values first."""
 
     groupings: list[int]
@@ -34,7 +34,7 @@ class Layout:
     positions: Indices  # (effects, rows)
 
     @classmethod
-    def of(cls, system: System) -> "Layout":
+    def of(cls, system: System) -> "EffectLayout":
         levels, widths = np.array(system.shapes).T
         groupings = [int(g) for g in np.argsort(-levels * widths, kind="stable")]
         starts = np.cumsum([0, *(levels * widths)[groupings]])
@@ -58,22 +58,22 @@ class Mode:
 class Laplace:
     """Call it with x for the cost and its gradient. It keeps its last mode, from which to seek the next."""
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: ParameterVector) -> None:
         self.parameters, self.system = parameters, parameters.system
         system = self.system
-        self.layout = layout = Layout.of(system)
+        self.layout = layout = EffectLayout.of(system)
         self.size = int(layout.starts[-1])
-        self.pattern = Pattern(layout.positions, self.size, *system.shapes[layout.groupings[0]])
+        self.pattern = SparsityPattern(layout.positions, self.size, *system.shapes[layout.groupings[0]])
         dpars = np.concatenate(system.effect_dpars)[layout.order]
         self.varying = np.unique(dpars)  # the dpars that have effects
-        Z = (parameters.mixing.T @ np.vstack([group.Z.T for group in system.groups]))[layout.order]
+        Z = (parameters.transform.T @ np.vstack([group.Z.T for group in system.groups]))[layout.order]
         self.Z = (self.varying[:, None] == dpars)[:, :, None] * Z  # (varying, effects, rows)
         self._u: Array = np.zeros(self.size)
 
     @np.errstate(all="ignore")
     def __call__(self, x: Array) -> tuple[float, Array]:
         p, order, positions, varying = self.parameters, self.layout.order, self.layout.positions, self.varying
-        correlation_root, slopes = p.correlation_root(x)
+        correlation_root, derivatives = p.correlation_root(x)
         A = self._scaled(x[p.sds, None] * correlation_root)
         try:
             mode, H = self._mode(x, A)
@@ -81,7 +81,7 @@ class Laplace:
             return np.inf, np.zeros_like(x)
 
         C = np.einsum("dkn,kln->dln", A, H.row_inverses())  # the covariance of each row's eta with its u
-        by_eta = self._determinant_slopes(mode.eta, np.einsum("dkn,ekn->den", C, A))
+        by_eta = self._determinant_gradient(mode.eta, np.einsum("dkn,ekn->den", C, A))
         adjoint = H.solve(self._gather(A, by_eta))[positions]
         by_eta -= mode.score + np.einsum("den,en->dn", mode.W[:, varying], np.einsum("ekn,kn->en", A, adjoint))
         by_A = by_eta[varying, None] * mode.u[positions] + mode.score[varying, None] * adjoint
@@ -91,7 +91,7 @@ class Laplace:
         gradient = [
             *(row @ X for row, X in zip(by_eta, self.system.X, strict=True)),
             (by_root * correlation_root).sum(axis=1),
-            np.einsum("akl,kl->a", slopes, x[p.sds, None] * by_root),
+            np.einsum("akl,kl->a", derivatives, x[p.sds, None] * by_root),
         ]
         return mode.cost + H.log_determinant / 2, np.concatenate(gradient)
 
@@ -102,12 +102,14 @@ class Laplace:
         return result
 
     def effects(self, x: Array) -> list[tuple[Array, Array, Array]]:
-        """For each grouping: the modes and variances of its effects (levels, effects), and the modes' slopes in b."""
+        """For each grouping: the modes and variances of its effects (levels, effects), and the modes' derivatives in b."""
         system, layout, root = self.system, self.layout, self.parameters.root(x)
         A = self._scaled(self.parameters.own_root(x))
         mode, H = self._mode(x, A)
-        pulls = [self._gather(A, mode.W[:, d] * column) for d, X in enumerate(system.X) for column in X.T]
-        slopes = -np.array([H.solve(pull) for pull in pulls]).reshape(len(pulls), self.size).T
+        cross_derivatives = [self._gather(A, mode.W[:, d] * column) for d, X in enumerate(system.X) for column in X.T]
+        derivatives = (
+            -np.array([H.solve(column) for column in cross_derivatives]).reshape(len(cross_derivatives), self.size).T
+        )
         inverses, results, first = H.row_inverses(), {}, 0
         for g, start, end in zip(layout.groupings, layout.starts, layout.starts[1:], strict=False):
             shape = system.shapes[g]
@@ -118,7 +120,7 @@ class Laplace:
             results[g] = (
                 mode.u[start:end].reshape(shape) @ R.T,
                 np.einsum("ak,jkl,al->ja", R, covariances, R),
-                R @ slopes[start:end].reshape(*shape, len(pulls)),
+                R @ derivatives[start:end].reshape(*shape, len(cross_derivatives)),
             )
         return [results[g] for g in sorted(results)]
 
@@ -189,10 +191,10 @@ class Laplace:
             last = gain
         raise np.linalg.LinAlgError("The effects have no mode.")
 
-    def _determinant_slopes(self, eta: Array, variances: Array) -> Array:
+    def _determinant_gradient(self, eta: Array, variances: Array) -> Array:
         """How log det(H) / 2 moves with each row's eta, through that row's W."""
-        slopes = np.empty_like(eta)
+        derivatives = np.empty_like(eta)
         for d, step in enumerate(np.diag(2 * STEP * self.system.typical[1])[:, :, None]):
             change = observed(self.system, eta + step, step=STEP)[2] - observed(self.system, eta - step, step=STEP)[2]
-            slopes[d] = np.einsum("den,den->n", variances, change[self.varying][:, self.varying]) / (4 * step[d])
-        return slopes
+            derivatives[d] = np.einsum("den,den->n", variances, change[self.varying][:, self.varying]) / (4 * step[d])
+        return derivatives

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stanchion.classical.elimination import clusters
-from stanchion.classical.laplace import Layout
+from stanchion.classical.laplace import EffectLayout
 from stanchion.errors import require_within
 from stanchion.model.design import Design
 from stanchion.model.spec import Model
@@ -23,7 +23,7 @@ def require_affordable(model: Model, design: Design, request: IntervalsRequest) 
     if "bootstrap" in methods:
         require_within(request.resamples * parameters, MOST_DRAWS, "bootstrap estimates", "Ask for fewer resamples.")
     if model.groupings and (methods != {"bayes"} or request.profile):
-        layout = Layout.of(System(model, design))
+        layout = EffectLayout.of(System(model, design))
         size, first = layout.starts[-1], layout.starts[1]
         widest = np.bincount(clusters(layout.positions, size)[first:], minlength=1).max()
         numbers = max(len(layout.order) ** 2 * design.rows, size * widest)

@@ -9,9 +9,9 @@ from stanchion.arrays import Array
 from stanchion.classical.estimate import Estimate, GroupEstimate
 from stanchion.classical.laplace import Laplace
 from stanchion.classical.least_squares import is_linear, least_squares
-from stanchion.classical.parameters import Parameters, without_bounds
+from stanchion.classical.parameters import ParameterVector, without_bounds
 from stanchion.classical.search import Objective, minimise, whiten
-from stanchion.classical.starts import mixed_start, orthogonal_mixing
+from stanchion.classical.starts import mixed_start, orthogonalising_transform
 from stanchion.model.cases import counted
 from stanchion.model.design import Design
 from stanchion.model.group_coefficients import own_coefficients
@@ -27,7 +27,7 @@ NEGLIGIBLE = 1e-4  # a loss of log-likelihood
 
 @dataclass(frozen=True)
 class Maximum:
-    parameters: Parameters
+    parameters: ParameterVector
     objective: Objective
     x: Array
     units: Array  # columns of large steps in x
@@ -43,14 +43,14 @@ class Maximum:
         return self.objective(self.x)[0]
 
     @cached_property
-    def unmixed(self) -> "Maximum":
+    def untransformed(self) -> "Maximum":
         """The same point, in the model's own sds and angles."""
         p = self.parameters
-        if not p.is_mixed(range(len(p.effects))):
+        if not p.is_transformed(range(len(p.effects))):
             return self
-        parameters = Parameters(p.system)
+        parameters = ParameterVector(p.system)
         laplace, start = Laplace(parameters), parameters.point(self.x[p.b], p.root(self.x))
-        sizes = parameters.point(self.x[p.b], p.mixing * np.linalg.norm(self.units[p.sds], axis=1))
+        sizes = parameters.point(self.x[p.b], p.transform * np.linalg.norm(self.units[p.sds], axis=1))
         units = parameters.units(np.maximum(start, sizes))
         x, curvature, converged = minimise(laplace, start, units)
         return Maximum(parameters, laplace, x, units, curvature, converged)
@@ -63,20 +63,20 @@ class Maximum:
         vanished = np.isin(np.arange(len(self.x)), [p.sds.start + k for k in self._zero_sds])
         names, values = np.array(model.parameter_names), p.values(np.where(vanished, 0, self.x))
         errors, flat = self._errors
-        se = np.linalg.norm(self._slopes(errors), axis=1)
-        unknown = np.linalg.norm(self._slopes(flat), axis=1) > 0.01 * np.linalg.norm(self._slopes(self.units), axis=1)
+        se = np.linalg.norm(self._changes(errors), axis=1)
+        unknown = np.linalg.norm(self._changes(flat), axis=1) > 0.01 * np.linalg.norm(self._changes(self.units), axis=1)
 
         zero = np.isin(names, [effect.sd_name for effect in p.effects if not effect.prior.is_constant]) & (values == 0)
-        void = np.isin(
+        undefined = np.isin(
             names, [name for name, pair in p.pairs.items() if {p.effects[k].sd_name for k in pair} & {*names[zero]}]
         )
-        full = np.isin(names, self._bound_correlations()) & ~void
-        runaway = np.isin(names, [p.system.free[j].name for j in self._runaway_scalars])
-        unknown &= ~(zero | void | full | runaway)
+        full = np.isin(names, self._bound_correlations()) & ~undefined
+        unbounded = np.isin(names, [p.system.free[j].name for j in self._unbounded_scalars])
+        unknown &= ~(zero | undefined | full | unbounded)
         of_effects = np.isin(names, [*p.pairs, *(effect.sd_name for effect in p.effects)])
-        values[void | (unknown & ~of_effects)] = np.nan
-        se[zero | void | full | runaway | unknown] = np.nan
-        marks = (zero | full | runaway, unknown & ~of_effects, unknown & of_effects)
+        values[undefined | (unknown & ~of_effects)] = np.nan
+        se[zero | undefined | full | unbounded | unknown] = np.nan
+        marks = (zero | full | unbounded, unknown & ~of_effects, unknown & of_effects)
         notices = _notices(self.converged, *(names[mark].tolist() for mark in marks))
         return Estimate(
             model=model, values=values, se=se, log_likelihood=-self.cost, converged=self.converged, notices=notices
@@ -87,24 +87,26 @@ class Maximum:
         if not isinstance(self.objective, Laplace):
             return []
         model, errors = self.parameters.model, self._errors[0]
-        places, slopes = {name: j for j, name in enumerate(model.parameter_names)}, self._slopes(errors)
+        places, changes = {name: j for j, name in enumerate(model.parameter_names)}, self._changes(errors)
         results, system = [], self.parameters.system
         dispersions = [isinstance(part, Scalar) and part.prior.is_bounded for part in system.free]
         errors_of_b = errors[self.parameters.b] * np.logical_not(dispersions)[:, None]
-        for grouping, (modes, variances, moves) in zip(model.groupings, self.objective.effects(self.x), strict=True):
+        for grouping, (modes, variances, derivatives) in zip(
+            model.groupings, self.objective.effects(self.x), strict=True
+        ):
             population = np.zeros(len(grouping.effects))
             of_population = np.zeros((len(population), errors.shape[1]))
             for k, multipliers in own_coefficients(model, grouping, system.design).items():
                 for name, multiplier in multipliers.items():
                     population[k] += multiplier * self.estimate.values[places[name]]
-                    of_population[k] += multiplier * slopes[places[name]]
-            from_b = np.square(moves @ errors_of_b + of_population).sum(axis=2)
+                    of_population[k] += multiplier * changes[places[name]]
+            from_b = np.square(derivatives @ errors_of_b + of_population).sum(axis=2)
             values = modes + population
             results.append(GroupEstimate(values, np.where(np.isnan(values), np.nan, np.sqrt(variances + from_b))))
         return results
 
     def _bound_correlations(self) -> list[str]:
-        """Those of a singular covariance. It is judged before any mixing, since a far origin alone makes one near 1."""
+        """Those of a singular covariance. It is judged before any transform, since a far origin alone makes one near 1."""
         p, names = self.parameters, list[str]()
         root, zero = p.correlation_root(self.x)[0], set(self._zero_sds)
         for members, _ in p.blocks:
@@ -112,7 +114,7 @@ class Maximum:
             full = [name for name, (a, b) in pairs.items() if abs(root[a] @ root[b]) > 0.999 and not zero & {a, b}]
             # Three or more effects may be bound together although no two of them are.
             singular = np.linalg.svdvals(root[members])[-1] ** 2 < 0.001
-            if p.is_mixed(members):
+            if p.is_transformed(members):
                 names += pairs if singular or zero & {*members} else []
             else:
                 names += full or (pairs if singular and not zero & {*members} else [])
@@ -125,7 +127,7 @@ class Maximum:
         return [k for k in free if self._loss(p.sds.start + k, -self.x[p.sds.start + k]) < NEGLIGIBLE]
 
     @cached_property
-    def _runaway_scalars(self) -> list[int]:
+    def _unbounded_scalars(self) -> list[int]:
         """Those whose likelihood rises to the end of their range, as a negative binomial's shape may."""
         system = self.parameters.system
         places = enumerate(system.scalars, len(system.free) - len(system.scalars))
@@ -146,20 +148,20 @@ class Maximum:
             # The expected information, as in lme4, in which the coefficients are independent of the variances.
             coefficients = p.system.spans[0].stop
             curvature[:coefficients, coefficients:] = curvature[coefficients:, :coefficients] = 0
-        kept = np.delete(np.arange(len(curvature)), self._runaway_scalars)
+        kept = np.delete(np.arange(len(curvature)), self._unbounded_scalars)
         values, vectors = np.linalg.eigh(curvature[kept][:, kept])
         steps, curved = self.units[:, kept] @ vectors, values > FLAT
         for k in np.flatnonzero(~curved & (values > 0)):
-            curved[k] = self._is_bowl(steps[:, k] / np.sqrt(values[k]))
+            curved[k] = self._is_quadratic(steps[:, k] / np.sqrt(values[k]))
         return steps[:, curved] / np.sqrt(values[curved]), steps[:, ~curved]
 
-    def _is_bowl(self, error: Array) -> bool:
+    def _is_quadratic(self, error: Array) -> bool:
         """Whether the likelihood falls on both sides as a standard error says, and so is only wide and not flat."""
         return all(0.25 < self.objective(self.x + sign * error)[0] - self.cost < 1 for sign in (-1, 1))
 
-    def _slopes(self, steps: Array) -> Array:
-        slopes: Array = self._jacobian @ steps
-        return slopes
+    def _changes(self, steps: Array) -> Array:
+        changes: Array = self._jacobian @ steps
+        return changes
 
     @cached_property
     def _jacobian(self) -> Array:
@@ -178,13 +180,13 @@ def regress(model: Model, design: Design) -> Estimate:
 def maximise(model: Model, design: Design) -> Maximum:
     design = counted(design)
     model = without_bounds(model, design)
-    pooled = Parameters(System(replace(model, groupings=()), design))
+    pooled = ParameterVector(System(replace(model, groupings=()), design))
     regression, units = Regression(pooled.system), pooled.population_units
     b, converged = regression.maximise(pooled.system.start(), units)
     if not model.groupings:
         return Maximum(pooled, regression, b, units, regression.curvature(b, units), converged)
 
-    parameters = Parameters(System(model, design), mixing=orthogonal_mixing(model, design))
+    parameters = ParameterVector(System(model, design), transform=orthogonalising_transform(model, design))
     laplace = Laplace(parameters)
     start = mixed_start(laplace, b, regression.eta(b))
     units = parameters.units(start)

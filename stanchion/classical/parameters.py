@@ -36,16 +36,16 @@ def without_bounds(model: Model, design: Design) -> Model:
     return replace(independent(model), scalars=tuple(map(widened, model.scalars)))
 
 
-class Parameters:
+class ParameterVector:
     """`leading` names a correlation that is to be the cosine of its block's first angle.
 
-    With a `mixing`, the sds and angles are those of other effects, which that matrix turns into the model's.
+    With a `transform`, the sds and angles are those of other effects, which that matrix turns into the model's.
     """
 
-    def __init__(self, system: System, leading: str | None = None, mixing: Array | None = None) -> None:
+    def __init__(self, system: System, leading: str | None = None, transform: Array | None = None) -> None:
         self.system, self.model = system, system.model
         self.effects = [effect for grouping in self.model.groupings for effect in grouping.effects]
-        self.mixing = np.eye(len(self.effects)) if mixing is None else mixing
+        self.transform = np.eye(len(self.effects)) if transform is None else transform
         self.b = slice(0, len(system.free))
         self.sds = slice(self.b.stop, self.b.stop + len(self.effects))
         self.size = self.sds.stop
@@ -64,11 +64,11 @@ class Parameters:
     def correlation_root(self, x: Array) -> tuple[Array, Array]:
         """L, where L L' holds the correlations of all effects; and its derivative by each angle."""
         root = np.eye(len(self.effects))
-        slopes = np.zeros((self.size - self.sds.stop, *root.shape))
+        derivatives = np.zeros((self.size - self.sds.stop, *root.shape))
         for members, span in self.blocks:
-            rows, own = np.array(members)[:, None], slopes[span.start - self.sds.stop : span.stop - self.sds.stop]
+            rows, own = np.array(members)[:, None], derivatives[span.start - self.sds.stop : span.stop - self.sds.stop]
             root[rows, members], own[:, rows, members] = angles.factor(x[span], len(members))
-        return root, slopes
+        return root, derivatives
 
     def own_root(self, x: Array) -> Array:
         """As `correlation_root`, of the covariances."""
@@ -76,14 +76,14 @@ class Parameters:
 
     def root(self, x: Array) -> Array:
         """Of the covariances of the model's effects."""
-        result: Array = self.mixing @ self.own_root(x)
+        result: Array = self.transform @ self.own_root(x)
         return result
 
-    def is_mixed(self, members: Sequence[int]) -> bool:
-        return not np.array_equal(self.mixing[list(members)], np.eye(len(self.effects))[list(members)])
+    def is_transformed(self, members: Sequence[int]) -> bool:
+        return not np.array_equal(self.transform[list(members)], np.eye(len(self.effects))[list(members)])
 
     def point(self, b: Array, root: Array) -> Array:
-        """The x with this b and, before any mixing, the covariance `root @ root.T`."""
+        """The x with this b and, before any transform, the covariance `root @ root.T`."""
         blocks = [angles.of_factor(root[members]) for members, _ in self.blocks]
         return np.concatenate([b, np.linalg.norm(root, axis=1), *blocks])
 

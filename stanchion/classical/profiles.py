@@ -10,7 +10,7 @@ from stanchion.arrays import Array
 from stanchion.classical.estimate import critical_value
 from stanchion.classical.laplace import Laplace
 from stanchion.classical.maximum import Maximum
-from stanchion.classical.parameters import Parameters
+from stanchion.classical.parameters import ParameterVector
 from stanchion.classical.search import Constraint, Objective, descend, whiten
 from stanchion.model.parameters.bounds import constrain
 
@@ -58,7 +58,7 @@ class _Path:
 def profile(maximum: Maximum, name: str, prob: float) -> Profile:
     """Far enough out for an interval of this probability, and at least of 99%."""
     if name in maximum.parameters.pairs or any(effect.sd_name == name for effect in maximum.parameters.effects):
-        maximum = maximum.unmixed
+        maximum = maximum.untransformed
     path, reach = _path(maximum, name), float(critical_value(max(prob, 0.99)))
     lower, upper = (_walk(path, end, maximum.cost, reach) for end in path.ends)
     return Profile((lower, upper), path.range)
@@ -72,7 +72,7 @@ def _path(maximum: Maximum, name: str) -> _Path:
         sign = np.copysign(1, x[k])
         return _Path(objective, x, basis, lambda x: sign * x[k], ends=(0, np.inf), range=(0, np.inf))
     if name in p.pairs:
-        turned = Parameters(p.system, leading=name)
+        turned = ParameterVector(p.system, leading=name)
         objective, x = Laplace(turned), turned.point(x[p.b], p.root(x))
         basis = whiten(objective.curvature(x, maximum.units / 10) * 100, maximum.units)
         angle = next(span.start for members, span in turned.blocks if tuple(members[:2]) == p.pairs[name])

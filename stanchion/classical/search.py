@@ -71,11 +71,11 @@ def minimise(objective: Objective, x: Array, units: Array) -> tuple[Array, Array
         # Steps of many standard errors would have measured the curvature badly.
         trusted = np.abs(np.linalg.eigvalsh(measured)).max() < 30
         basis, (cost, gradient) = whiten(curvature, units), objective(x)
-        slopes, downhill = gradient @ basis, basis[:, 0] / 2
+        whitened, downhill = gradient @ basis, basis[:, 0] / 2
         if np.linalg.eigvalsh(curvature)[0] < -0.01 and objective(x + downhill)[0] < cost - 1e-4:
             x = x + downhill
-        elif trusted and slopes @ slopes < 1e-4 and np.isfinite(cost):
-            polished = x - basis @ slopes
+        elif trusted and whitened @ whitened < 1e-4 and np.isfinite(cost):
+            polished = x - basis @ whitened
             return (polished if objective(polished)[0] < cost + 1e-6 else x), curvature, True
         elif stuck:
             break

@@ -32,8 +32,10 @@ def separate_fits(
     """
     design = counted(design)
     group = design.groups[grouping.name]
-    twins = own_coefficients(model, grouping, design)
-    parts = [_widened(p, design.X[p.dpar], grouping, group.Z, pooled, twins) for p in model.predictors]
+    population_parts = own_coefficients(model, grouping, design)
+    parts = [
+        _with_varying_terms(p, design.X[p.dpar], grouping, group.Z, pooled, population_parts) for p in model.predictors
+    ]
     whole = replace(design, X={predictor.dpar: X for predictor, X, _ in parts}, groups={})
     scalars = tuple(
         replace(s, prior=Prior("constant", (pooled[s.name],))) if model.family.parameter(s.dpar).threshold else s
@@ -75,18 +77,18 @@ def _fit(model: Model, design: Design, places: list[int], pooled: Mapping[str, f
     return own if sound else borrowed
 
 
-def _widened(
+def _with_varying_terms(
     predictor: Predictor,
     X: Array,
     grouping: Grouping,
     Z: Array,
     pooled: Mapping[str, float],
-    twins: Mapping[int, Mapping[str, float]],
+    population_parts: Mapping[int, Mapping[str, float]],
 ) -> tuple[Predictor, Array, list[float]]:
     """The predictor with the varying terms first, each named as its sd is; its matrix; and the values to hold."""
     varying = [k for k, effect in enumerate(grouping.effects) if effect.dpar == predictor.dpar]
     effects = [grouping.effects[k] for k in varying]
-    sums = [twins.get(k, {}) for k in varying]
+    sums = [population_parts.get(k, {}) for k in varying]
     others = [j for j, b in enumerate(predictor.coefficients) if not any(b.name in terms for terms in sums)]
     coefficients = [Coefficient(name=effect.sd_name, label=effect.label, prior=UNUSED) for effect in effects]
     coefficients += [predictor.coefficients[j] for j in others]

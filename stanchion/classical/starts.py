@@ -7,7 +7,7 @@ from scipy import linalg
 
 from stanchion.arrays import Array
 from stanchion.classical.laplace import Laplace
-from stanchion.classical.parameters import Parameters
+from stanchion.classical.parameters import ParameterVector
 from stanchion.errors import DataError
 from stanchion.model.derivatives import observed
 from stanchion.model.design import Design
@@ -21,7 +21,7 @@ def mixed_start(laplace: Laplace, b: Array, eta: Array) -> Array:
     """From the b and eta of the fit without effects."""
     p = laplace.parameters
     start = p.point(b, np.eye(len(p.effects)))
-    start[p.sds] = _rough_sds(_mixed(p), eta)
+    start[p.sds] = _rough_sds(_transformed(p), eta)
     for _ in range(10):
         if np.isfinite(laplace(start)[0]):
             return start
@@ -32,14 +32,14 @@ def mixed_start(laplace: Laplace, b: Array, eta: Array) -> Array:
     )
 
 
-def orthogonal_mixing(model: Model, design: Design) -> Array:
+def orthogonalising_transform(model: Model, design: Design) -> Array:
     """From effects whose columns are orthogonal to the model's, where those are correlated and nearly parallel.
 
     A slope over calendar years puts the maximum in a thin, curved valley, which this straightens.
     """
-    mixings = []
+    transforms = []
     for grouping in model.groupings:
-        group, mixing = design.groups[grouping.name], np.eye(len(grouping.effects))
+        group, transform = design.groups[grouping.name], np.eye(len(grouping.effects))
         for block in grouping.blocks:
             if any(grouping.effects[k].prior.is_constant for k in block.members):
                 continue
@@ -47,20 +47,20 @@ def orthogonal_mixing(model: Model, design: Design) -> Array:
                 members = [k for k in block.members if grouping.effects[k].dpar == dpar.dpar]
                 Z = group.Z[:, members]
                 if members and independent_columns(Z).all() and np.linalg.cond(Z / np.linalg.norm(Z, axis=0)) > 10:
-                    mixing[np.ix_(members, members)] = np.linalg.inv(np.linalg.qr(Z, mode="r")) * np.sqrt(len(Z))
-        mixings.append(mixing)
-    result: Array = linalg.block_diag(*mixings)
+                    transform[np.ix_(members, members)] = np.linalg.inv(np.linalg.qr(Z, mode="r")) * np.sqrt(len(Z))
+        transforms.append(transform)
+    result: Array = linalg.block_diag(*transforms)
     return result
 
 
-def _mixed(parameters: Parameters) -> System:
+def _transformed(parameters: ParameterVector) -> System:
     """With the columns of the effects that the parameters are of."""
     system, groups, first = parameters.system, {}, 0
-    if not parameters.is_mixed(range(len(parameters.effects))):
+    if not parameters.is_transformed(range(len(parameters.effects))):
         return system
     for grouping, group in zip(system.model.groupings, system.groups, strict=True):
         own = slice(first, first := first + len(grouping.effects))
-        groups[grouping.name] = replace(group, Z=group.Z @ parameters.mixing[own, own])
+        groups[grouping.name] = replace(group, Z=group.Z @ parameters.transform[own, own])
     return System(system.model, replace(system.design, groups=groups))
 
 
@@ -68,10 +68,10 @@ def _rough_sds(system: System, eta: Array) -> Array:
     """The spread of the steps that each level would take, by itself, from the fit without effects."""
     _, score, W = observed(system, eta)
     W, sds = semi_definite(W), []
-    for g, (grouping, pulls) in enumerate(zip(system.model.groupings, system.transposed_times(score)[1], strict=True)):
+    for g, (grouping, scores) in enumerate(zip(system.model.groupings, system.transposed_times(score)[1], strict=True)):
         information = system.ZWZ(g, g, W).diagonal(axis1=1, axis2=2)
         information = information + information.mean(axis=0) / 10 + 1e-300
-        rough = np.sqrt((pulls**2 / information + 0.1).sum(axis=0) / information.sum(axis=0))
+        rough = np.sqrt((scores**2 / information + 0.1).sum(axis=0) / information.sum(axis=0))
         for effect, sd, z, d in zip(grouping.effects, rough, system.groups[g].Z.T, system.effect_dpars[g], strict=True):
             widest = 2 * system.typical[1][d] / (np.sqrt(np.mean(z**2)) or 1)
             sds.append(effect.prior.arguments[0] if effect.prior.is_constant else min(sd, widest))

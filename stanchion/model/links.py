@@ -37,7 +37,7 @@ class Link:
     unitless: bool = True
     latent_variance: float = np.nan  # of the distribution whose cdf is the inverse, where it has one
 
-    def slope(self, value: Array) -> Array:
+    def derivative(self, value: Array) -> Array:
         """The derivative of the linear predictor in the parameter."""
         step = 1e-6 * np.minimum(np.where(value == 0, 1, np.abs(value)), self.upper - value)
         result: Array = (self.apply(value + step) - self.apply(value - step)) / (2 * step)

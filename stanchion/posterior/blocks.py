@@ -52,6 +52,6 @@ def packed(draws: Draws) -> Draws:
     return replace(draws, effects={name: np.ascontiguousarray(values) for name, values in draws.effects.items()})
 
 
-def spread_positions(count: int, wanted: int) -> Indices:
+def even_positions(count: int, wanted: int) -> Indices:
     """Which of `count` draws stand for all: evenly spaced, and so the same in every request."""
     return np.arange(min(wanted, count)) * count // min(wanted, count)

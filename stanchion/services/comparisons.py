@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from stanchion.errors import InvalidInput
-from stanchion.posterior.comparing.comparable import Observed, require_comparable
+from stanchion.posterior.comparing.comparable import FittedData, require_comparable
 from stanchion.posterior.comparing.prior_widths import differing_defaults, widened
-from stanchion.posterior.comparing.ranking import Validated, Weighed, rank_by_elpd, rank_by_evidence
+from stanchion.posterior.comparing.ranking import CrossValidation, MarginalLikelihoods, rank_by_elpd, rank_by_evidence
 from stanchion.posterior.comparing.validation import Folds, in_sample, kfold
 from stanchion.posterior.parts import Parts, left_out_groups
 from stanchion.posterior.weights import design_cases
@@ -53,7 +53,7 @@ def start_comparison(context: Context, request: ComparisonRequest) -> Job:
         require_posterior(fitted, "a comparison")
     require_comparable(
         [
-            Observed(name, get_dataset(context, f.dataset), f.model, f.rows, f.used, f.design.response)
+            FittedData(name, get_dataset(context, f.dataset), f.model, f.rows, f.used, f.design.response)
             for f, name in zip(fits, _names(fits), strict=True)
         ]
     )
@@ -112,7 +112,7 @@ def _run(work: Work, request: ComparisonRequest) -> Comparison:
 
     if request.criterion == "bayes_factor":
         defaults = differing_defaults([fitted.model for fitted in fits])
-        weighed = [noted(name, *_weigh(fitted, name, machine)) for fitted, name, machine in each()]
+        weighed = [noted(name, *_marginal_likelihoods(fitted, name, machine)) for fitted, name, machine in each()]
         rows, verdict = rank_by_evidence(weighed, priors_chosen=not defaults)
         if defaults:
             message = (
@@ -136,21 +136,21 @@ def _run(work: Work, request: ComparisonRequest) -> Comparison:
 
 def _loo(
     context: Context, fitted: Fitted, name: str, groups: Parts | None, request: ComparisonRequest, machine: Machine
-) -> tuple[Validated, list[Notice]]:
+) -> tuple[CrossValidation, list[Notice]]:
     job = None if groups else find(context, loo_kind(fitted), LooRequest(fit=fitted.id, max_refits=request.max_refits))
     if job and job.status == Status.SUCCEEDED:
         result = finished_loo(context, job)
     else:
         result = cross_validate(fitted, groups, request.max_refits, machine)
     totals, counts = result.totals, unit_counts(fitted, groups)
-    return Validated(
+    return CrossValidation(
         fitted.id, name, per_unit(np.array(result.elpd), counts), counts, sum(result.p_loo), totals.reliable
     ), totals.notices
 
 
 def _kfold(
     fitted: Fitted, name: str, groups: Parts | None, request: ComparisonRequest, machine: Machine
-) -> tuple[Validated, list[Notice]]:
+) -> tuple[CrossValidation, list[Notice]]:
     design, folds, seed = fitted.design, _folds(fitted, groups, request), request.seed
     dealt = (
         Folds.of_cases(design, folds, seed) if groups is None else Folds.of_groups(design, groups.index, folds, seed)
@@ -168,10 +168,10 @@ def _kfold(
         elpd = np.bincount(groups.index[dealt.rows], counts * elpd, groups.count).astype(float)
         counts = unit_counts(fitted, groups)
     p_loo = in_sample(fitted.draws, design) - float(dealt.cases @ scores.elpd)
-    return Validated(fitted.id, name, elpd, counts, p_loo, not notices), notices
+    return CrossValidation(fitted.id, name, elpd, counts, p_loo, not notices), notices
 
 
-def _weigh(fitted: Fitted, name: str, machine: Machine) -> tuple[Weighed, list[Notice]]:
+def _marginal_likelihoods(fitted: Fitted, name: str, machine: Machine) -> tuple[MarginalLikelihoods, list[Notice]]:
     steps = len(PRIOR_WIDTHS)
     found = [
         log_marginal_likelihood(
@@ -182,9 +182,11 @@ def _weigh(fitted: Fitted, name: str, machine: Machine) -> tuple[Weighed, list[N
     values = np.array([evidence.value for evidence in found]) + log_jacobian(fitted).sum()
     errors = np.array([evidence.error for evidence in found])
     if all(evidence.healthy and evidence.error <= EVIDENCE_ERROR for evidence in found):
-        return Weighed(fitted.id, name, values, errors, True), []
+        return MarginalLikelihoods(fitted.id, name, values, errors, True), []
     message = "The marginal likelihood cannot be trusted: its draws are unhealthy or too few. Raise the fit's `draws`."
-    return Weighed(fitted.id, name, values, errors, False), [Notice(code="evidence_unreliable", message=message)]
+    return MarginalLikelihoods(fitted.id, name, values, errors, False), [
+        Notice(code="evidence_unreliable", message=message)
+    ]
 
 
 COMPARISON = JobKind("comparison", ComparisonRequest, Comparison, _run, revision=1)

@@ -8,7 +8,12 @@ from stanchion.errors import InvalidInput
 from stanchion.model.group_coefficients import group_coefficients
 from stanchion.model.names import find_name
 from stanchion.model.spec import Model
-from stanchion.posterior.summaries.effects import Term, coefficient_rows, no_own_coefficient, require_known
+from stanchion.posterior.summaries.effects import (
+    VaryingCoefficient,
+    coefficient_rows,
+    no_own_coefficient,
+    require_known,
+)
 from stanchion.posterior.summaries.rows import posterior_rows
 from stanchion.schemas.common import Schema
 from stanchion.schemas.intervals import IntervalRow, Intervals, IntervalsJob, IntervalsRequest
@@ -80,7 +85,7 @@ def _run(work: Work, task: IntervalsTask) -> Intervals:
     return result.model_copy(update={"fit": fitted.id, "rows": rows, "notices": notices})
 
 
-def _bayes(fitted: Fitted, terms: list[Term], request: IntervalsRequest) -> list[IntervalRow]:
+def _bayes(fitted: Fitted, terms: list[VaryingCoefficient], request: IntervalsRequest) -> list[IntervalRow]:
     frames = [posterior_rows(fitted.draws.population, request, {"parameter": fitted.model.parameter_names})]
     if terms:
         frames.append(coefficient_rows(fitted.draws, terms, request))

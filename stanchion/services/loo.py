@@ -13,7 +13,7 @@ from stanchion.model.draws import Draws
 from stanchion.posterior.comparing.psis import k_limit
 from stanchion.posterior.comparing.ranking import finite, standard_error
 from stanchion.posterior.comparing.repair import Repairer, Scores
-from stanchion.posterior.comparing.validation import Plain, plain_loo, repaired_loo
+from stanchion.posterior.comparing.validation import PsisLoo, psis_loo, repaired_loo
 from stanchion.posterior.parts import Parts, left_out_groups
 from stanchion.posterior.streams import stream
 from stanchion.posterior.weights import design_cases
@@ -84,10 +84,10 @@ def pointwise_rows(fitted: Fitted, result: Validation) -> pl.DataFrame:
 
 def cross_validate(fitted: Fitted, groups: Parts | None, max_refits: int | None, machine: Machine) -> Validation:
     index = None if groups is None else groups.index
-    plain = plain_loo(fitted.draws, fitted.design, index, stage(machine, 0, 0.3).progress)
+    psis = psis_loo(fitted.draws, fitted.design, index, stage(machine, 0, 0.3).progress)
     repairer = repairer_of(fitted, max_refits, machine)
-    scores = repaired_loo(fitted.draws, plain, index, repairer, stage(machine, 0.3, 1).progress)
-    return _validation(fitted, groups, plain, scores, repairer.refits, repairer.most_refits)
+    scores = repaired_loo(fitted.draws, psis, index, repairer, stage(machine, 0.3, 1).progress)
+    return _validation(fitted, groups, psis, scores, repairer.refits, repairer.most_refits)
 
 
 def repairer_of(fitted: Fitted, max_refits: int | None, machine: Machine) -> Repairer:
@@ -146,17 +146,17 @@ def _ignore(share: float) -> None:
 
 
 def _unrepaired(fitted: Fitted) -> Validation:
-    plain = plain_loo(fitted.draws, fitted.design, None, _ignore)
-    return _validation(fitted, None, plain, Scores.of(plain.elpd, plain.k, fitted.draws.count), 0, 0)
+    psis = psis_loo(fitted.draws, fitted.design, None, _ignore)
+    return _validation(fitted, None, psis, Scores.of(psis.elpd, psis.k, fitted.draws.count), 0, 0)
 
 
 def _validation(
-    fitted: Fitted, groups: Parts | None, plain: Plain, scores: Scores, refits: int, most: int
+    fitted: Fitted, groups: Parts | None, psis: PsisLoo, scores: Scores, refits: int, most: int
 ) -> Validation:
     counts, jacobian = unit_counts(fitted, groups), log_jacobian(fitted)
     elpd = counts * scores.elpd + (jacobian if groups is None else np.bincount(groups.index, jacobian))
-    limit, p_loo = k_limit(fitted.draws.count), counts * (plain.lpd - scores.elpd)
-    high, left = int(np.sum(plain.k > limit)), np.flatnonzero(np.array(scores.method) == "unreliable")
+    limit, p_loo = k_limit(fitted.draws.count), counts * (psis.lpd - scores.elpd)
+    high, left = int(np.sum(psis.k > limit)), np.flatnonzero(np.array(scores.method) == "unreliable")
     noun, notices = "row" if groups is None else "group", disagreement(fitted)
     if len(left):
         named = name_rows(fitted.rows[left]) if groups is None else listing(groups.labels[unit] for unit in left)
@@ -188,7 +188,7 @@ def _validation(
     )
     levels = None if groups is None else groups.labels
     return Validation(
-        totals=totals, levels=levels, elpd=elpd.tolist(), p_loo=p_loo.tolist(), k=plain.k.tolist(), method=scores.method
+        totals=totals, levels=levels, elpd=elpd.tolist(), p_loo=p_loo.tolist(), k=psis.k.tolist(), method=scores.method
     )
 
 

@@ -30,14 +30,14 @@ def open_node(settings: Settings, first: JobProcess | None) -> Iterator[Node]:
         if settings.broker_url == IN_PROCESS:
             node = Node(backend, lambda: None)
             if worker:
-                backend.wake = worker.ring
+                backend.wake = worker.wake
         else:
-            from stanchion.workers.doorbell import Doorbell  # Celery is slow to import
+            from stanchion.workers.broker import Broker  # Celery is slow to import
 
-            doorbell = Doorbell(settings.broker_url)
-            node, backend.wake = Node(backend, doorbell.check), doorbell.ring
+            broker = Broker(settings.broker_url)
+            node, backend.wake = Node(backend, broker.check), broker.announce
             if worker:
-                doorbell.listen(worker.ring)
+                broker.listen(worker.wake)
         if worker:
             worker.start()
             stack.callback(worker.stop)

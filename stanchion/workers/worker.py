@@ -15,7 +15,7 @@ from stanchion.workers.process import JobProcess
 from stanchion.workers.resources import usable_cores, usable_memory
 from stanchion.workers.shares import Share, on_offer
 
-_POLL_SECONDS = 1  # a job whose ring was lost waits no longer than this
+_POLL_SECONDS = 1  # a job whose announcement was lost waits no longer than this
 _SWEEP_SECONDS = 900
 _IDLE_SECONDS = 600
 _IDLE_BYTES = 768 * 2**20  # a process that holds more after a job is replaced
@@ -33,7 +33,7 @@ class Worker:
         self._computing: set[Attempt] = set()
         self._in_hand: dict[Attempt, Thread] = {}
         self._senders = BoundedSemaphore(_SENDERS)
-        self._rung, self._stopping, self._abort = Event(), Event(), Event()
+        self._woken, self._stopping, self._abort = Event(), Event(), Event()
         self._dispatcher = Thread(target=self._dispatch, daemon=True)
 
     def start(self) -> None:
@@ -51,13 +51,13 @@ class Worker:
             thread.start()
         log("worker_started", cores=self._cores, memory_limit=self._memory_limit)
 
-    def ring(self) -> None:
-        self._rung.set()
+    def wake(self) -> None:
+        self._woken.set()
 
     def stop(self) -> None:
         """Give running jobs a little while to end, and hand the rest back to the queue."""
         self._stopping.set()
-        self.ring()
+        self.wake()
         self._dispatcher.join()
         with self._lock:
             threads = [*self._in_hand.values(), *self._chores]
@@ -72,9 +72,9 @@ class Worker:
 
     def _dispatch(self) -> None:
         while not self._stopping.is_set():
-            self._rung.clear()
+            self._woken.clear()
             _survive(self._claim_all)
-            self._rung.wait(_POLL_SECONDS)
+            self._woken.wait(_POLL_SECONDS)
 
     def _claim_all(self) -> None:
         for long in (False, True):
@@ -106,7 +106,7 @@ class Worker:
         _survive(lambda: attempt.run(computed))
         with self._lock:
             del self._in_hand[attempt]
-        self.ring()
+        self.wake()
 
     def _take_process(self) -> JobProcess:
         """The one that was used last, whose caches are the warmest."""

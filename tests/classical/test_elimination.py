@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stanchion.classical.elimination import Elimination, Pattern
+from stanchion.classical.elimination import Elimination, SparsityPattern
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -24,7 +24,7 @@ def test_it_agrees_with_dense_algebra(shapes, rows, nested):
     dense = np.eye(size)
     np.add.at(dense, (positions[:, None], positions), a[:, None] * a)
 
-    H = Elimination(Pattern(positions, size, *shapes[0]), a[:, None] * a)
+    H = Elimination(SparsityPattern(positions, size, *shapes[0]), a[:, None] * a)
 
     vector = rng.normal(size=size)
     assert H.log_determinant == pytest.approx(np.linalg.slogdet(dense)[1])
@@ -34,4 +34,4 @@ def test_it_agrees_with_dense_algebra(shapes, rows, nested):
 
 def test_nested_factors_keep_no_wide_matrix():
     child = np.arange(3000)
-    assert Pattern(np.array([child, 3000 + child // 3]), 4000, 3000, 1).width == 1
+    assert SparsityPattern(np.array([child, 3000 + child // 3]), 4000, 3000, 1).width == 1

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from stanchion.classical.laplace import Laplace
-from stanchion.classical.parameters import Parameters, without_bounds
+from stanchion.classical.parameters import ParameterVector, without_bounds
 from stanchion.model.system import System
 from tests.classical.simulated import build, grouped
 
@@ -11,7 +11,7 @@ from tests.classical.simulated import build, grouped
 def test_it_is_the_exact_likelihood_of_a_crossed_linear_model():
     data = grouped(1)
     model, design = build("y ~ x + (x | g) + (1 | h)", data)
-    parameters = Parameters(System(without_bounds(model, design), design))
+    parameters = ParameterVector(System(without_bounds(model, design), design))
     x = np.array([1.5, 0.8, -0.2, 0.9, -0.4, 0.6, 1.1])
     b0, b1, sd0, sd1, sd_h, cor, sigma = parameters.values(x)
 
@@ -32,7 +32,7 @@ def test_it_is_the_exact_likelihood_of_a_crossed_linear_model():
 def test_the_gradient_matches_differences(formula, family):
     data = grouped(2)
     data["count"] = np.round(np.exp(data["y"] / 2))
-    parameters = Parameters(System(*build(formula, data, family=family)))
+    parameters = ParameterVector(System(*build(formula, data, family=family)))
     laplace, x = Laplace(parameters), np.random.default_rng(3).uniform(0.3, 0.8, parameters.size)
     differences = [(laplace(x + step)[0] - laplace(x - step)[0]) / 2e-3 for step in 1e-3 * np.eye(len(x))]
     assert laplace(x)[1] == pytest.approx(differences, rel=1e-3, abs=1e-3)

@@ -30,7 +30,7 @@ def test_all_forms_of_a_link_agree_with_its_definition(name):
     value = inverse(eta)
     assert link.inverse.numpy(eta) == pytest.approx(value)
     assert link.apply(value) == pytest.approx(eta)
-    assert link.slope(value) == pytest.approx(2e-6 / (inverse(eta + 1e-6) - inverse(eta - 1e-6)), rel=1e-5)
+    assert link.derivative(value) == pytest.approx(2e-6 / (inverse(eta + 1e-6) - inverse(eta - 1e-6)), rel=1e-5)
     assert ((link.lower < value) & (value < link.upper)).all()
     assert link.log is None or link.log.numpy(eta) == pytest.approx(np.log(value))
     assert link.log1m is None or link.log1m.numpy(eta) == pytest.approx(np.log1p(-value))

@@ -143,7 +143,7 @@ class Family(ABC):
         """Of a response about its linear predictor, on the link scale (Nakagawa, Johnson and Schielzeth 2017)."""
         if self.link is LOG:
             return np.log1p(self.variance(p) / p["mu"] ** 2)
-        return self.variance(p) * self.link.slope(p["mu"]) ** 2
+        return self.variance(p) * self.link.derivative(p["mu"]) ** 2
 
     def is_mass(self, y: Array) -> Mask:
         """Where `log_density` is the log of a probability, and not of a density."""

@@ -16,7 +16,7 @@ def trial_variance(p: Values) -> Array:
     link = p.link("mu")
     if link.upper == 1:
         return np.full(p.shape, link.latent_variance)
-    return p["mu"] * (1 - p["mu"]) * link.slope(p["mu"]) ** 2
+    return p["mu"] * (1 - p["mu"]) * link.derivative(p["mu"]) ** 2
 
 
 def _stan_logit(p: StanValues) -> str:

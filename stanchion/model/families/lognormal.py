@@ -39,7 +39,7 @@ class Lognormal(Family):
         return np.exp(p["mu"] + p["sigma"] ** 2 / 2)
 
     def residual_variance(self, p: Values) -> Array:
-        return np.square(p["sigma"] * self.link.slope(p["mu"]))
+        return np.square(p["sigma"] * self.link.derivative(p["mu"]))
 
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return np.maximum(np.exp(p["mu"] + p["sigma"] * rng.standard_normal(p.shape)), TINY)

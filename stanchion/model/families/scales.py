@@ -34,7 +34,7 @@ class Scale:
         centre = np.array(float(self.centre))
         if link.unitless:
             return float(link.apply(centre)), self.width
-        return float(link.apply(centre)), float(f"{abs(link.slope(centre)):.6g}") * self.spread
+        return float(link.apply(centre)), float(f"{abs(link.derivative(centre)):.6g}") * self.spread
 
     def prior_width(self, link: Link) -> float:
         """The scale of the default priors in a linear predictor with this link."""

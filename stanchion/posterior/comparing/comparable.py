@@ -16,7 +16,7 @@ from stanchion.wording import count, name_rows, quote, row_numbers
 
 
 @dataclass(frozen=True)
-class Observed:
+class FittedData:
     name: str
     dataset: Dataset
     model: Model
@@ -48,12 +48,12 @@ class Observed:
         return result
 
 
-def require_comparable(fits: Sequence[Observed]) -> None:
+def require_comparable(fits: Sequence[FittedData]) -> None:
     for other in fits[1:]:
         _require_pair(fits[0], other)
 
 
-def _differing_responses(a: Observed, b: Observed) -> Indices:
+def _differing_responses(a: FittedData, b: FittedData) -> Indices:
     """Among the rows that both use."""
     rows, in_a, in_b = np.intersect1d(a.positions, b.positions, assume_unique=True, return_indices=True)
     first, second = a.values, b.values
@@ -68,7 +68,7 @@ def _describe(dataset: Dataset) -> str:
     return f"{quote(dataset.name)} ({facts})" if dataset.name else f"{dataset.id} ({count(dataset.rows, 'row')})"
 
 
-def _require_pair(a: Observed, b: Observed) -> None:
+def _require_pair(a: FittedData, b: FittedData) -> None:
     unshared, differing = np.setxor1d(a.positions, b.positions), _differing_responses(a, b)
     # Two uploads of one table differ only in their ids, and are not the cause of anything.
     other_data = a.dataset.id != b.dataset.id and (a.dataset.rows != b.dataset.rows or len(differing) > 0)

@@ -86,8 +86,10 @@ class Neighbourhood:
         proposal = -(DEGREES_OF_FREEDOM + len(effects)) / 2 * np.log1p((points**2).sum(axis=1) / DEGREES_OF_FREEDOM)
         logs = {}
         for weight, (integrand, mode, C) in modes.items():
-            heights = np.array([integrand.log_height(mode + solve_triangular(C, z, transposed=True)) for z in points])
-            logs[weight] = log_mean_exp((heights - proposal).T) - np.log(np.einsum("iis->is", C)).sum(axis=0)
+            densities = np.array(
+                [integrand.log_density(mode + solve_triangular(C, z, transposed=True)) for z in points]
+            )
+            logs[weight] = log_mean_exp((densities - proposal).T) - np.log(np.einsum("iis->is", C)).sum(axis=0)
         result: Array = logs[other] - logs[own]
         return result
 
@@ -129,8 +131,8 @@ class _Integrand:
         self.dpars, self.Z, self.steps = around._dpars, around._loadings, around._steps
         self.rest, self.L = rest, L  # `rest` is the linear predictors without the effects: (dpars, rows, draws)
 
-    def log_height(self, v: Array) -> Array:
-        return _log_height(self._rows(self._linear(v, slice(None)), slice(None)), v)
+    def log_density(self, v: Array) -> Array:
+        return _log_density(self._rows(self._linear(v, slice(None)), slice(None)), v)
 
     def mode(self, start: Array) -> tuple[Array, Array]:
         """The mode by damped Newton steps, and the Cholesky factor of the curvature. No draw depends on another."""
@@ -145,12 +147,12 @@ class _Integrand:
             lambda at: self._rows(at.reshape(eta.shape), which).ravel(), eta.reshape(len(eta), -1), self.steps, True
         )
         W = semi_definite(information).reshape(len(eta), *eta.shape)
-        slope = np.einsum("pni,pns->is", self.Z, score.reshape(eta.shape))
+        gradient = np.einsum("pni,pns->is", self.Z, score.reshape(eta.shape))
         curvature = np.tensordot(np.einsum("pni,qnj->ijpqn", self.Z, self.Z), W, axes=3)
         whitened = np.einsum("kis,kjs->ijs", L, np.einsum("kls,ljs->kjs", curvature, L))
         return (
-            _log_height(rows.reshape(eta.shape[1:]), v),
-            np.einsum("kis,ks->is", L, slope) - v,
+            _log_density(rows.reshape(eta.shape[1:]), v),
+            np.einsum("kis,ks->is", L, gradient) - v,
             whitened + np.eye(len(v))[:, :, None],
         )
 
@@ -164,7 +166,7 @@ class _Integrand:
         return log_likelihood(self.family, self.response, values)
 
 
-def _log_height(rows: Array, v: Array) -> Array:
+def _log_density(rows: Array, v: Array) -> Array:
     result: Array = np.fmax(rows.sum(axis=0) - (v**2).sum(axis=0) / 2, -EXTREME)
     return result
 

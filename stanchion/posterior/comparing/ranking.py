@@ -16,7 +16,7 @@ CLEAR_FACTOR, SUGGESTIVE_FACTOR = 20, 3  # "strong" and "positive" in Kass and R
 
 
 @dataclass(frozen=True)
-class Validated:
+class CrossValidation:
     fit: str
     name: str
     elpd: Array  # of each independent unit: a case or a group
@@ -30,7 +30,7 @@ class Validated:
 
 
 @dataclass(frozen=True)
-class Weighed:
+class MarginalLikelihoods:
     """Log marginal likelihoods and their errors: with the priors as they are, half as wide, and twice as wide."""
 
     fit: str
@@ -67,7 +67,7 @@ def stacking_weights(elpd: Array, counts: Indices) -> Array:
     return weights / float(weights.sum())
 
 
-def rank_by_elpd(fits: Sequence[Validated]) -> tuple[list[ComparisonRow], Verdict]:
+def rank_by_elpd(fits: Sequence[CrossValidation]) -> tuple[list[ComparisonRow], Verdict]:
     fits = sorted(fits, key=lambda fit: -fit.total)
     best, counts = fits[0].elpd, fits[0].counts
     rows = [
@@ -88,7 +88,9 @@ def rank_by_elpd(fits: Sequence[Validated]) -> tuple[list[ComparisonRow], Verdic
     return rows, _withheld(rows) or _elpd_verdict(rows)
 
 
-def rank_by_evidence(fits: Sequence[Weighed], *, priors_chosen: bool) -> tuple[list[ComparisonRow], Verdict]:
+def rank_by_evidence(
+    fits: Sequence[MarginalLikelihoods], *, priors_chosen: bool
+) -> tuple[list[ComparisonRow], Verdict]:
     fits = sorted(fits, key=lambda fit: -fit.values[0])
     best = fits[0]
     rows = [
@@ -143,7 +145,7 @@ def _elpd_verdict(rows: list[ComparisonRow]) -> Verdict:
     return Verdict(winner=None, strength="unclear", message=f"{first} cannot be told from {second}: {lead}.")
 
 
-def _evidence_verdict(fits: Sequence[Weighed]) -> Verdict:
+def _evidence_verdict(fits: Sequence[MarginalLikelihoods]) -> Verdict:
     """By the least factor over every rival and every width of the priors, less twice its Monte Carlo error."""
     best, rival = fits[:2]
     least = min((best.values - fit.values - 2 * np.hypot(best.errors, fit.errors)).min() for fit in fits[1:])

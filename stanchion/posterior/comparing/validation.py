@@ -26,7 +26,7 @@ SMOOTHED_CELLS = 2**17  # more than the usual block, since smoothing takes many 
 
 
 @dataclass(frozen=True)
-class Plain:
+class PsisLoo:
     """Importance sampling before any repair, with an entry for each row or group."""
 
     elpd: Array
@@ -34,14 +34,14 @@ class Plain:
     lpd: Array  # the log density under the fit that saw it
 
 
-def plain_loo(draws: Draws, design: Design, groups: Indices | None, progress: Progress) -> Plain:
+def psis_loo(draws: Draws, design: Design, groups: Indices | None, progress: Progress) -> PsisLoo:
     """`groups` numbers each row's group from 0, where the rows of a group are left out together."""
     units = design.rows if groups is None else int(groups.max()) + 1
     results: list[tuple[Array, Array, Array]] = []
     for piece in _log_likelihoods(draws, one_case(design) if groups is None else design, groups):
         progress(len(results) * len(piece) / units)
         results.append(leave_out(piece, draws.chains))
-    return Plain(*map(np.concatenate, zip(*results, strict=True)))
+    return PsisLoo(*map(np.concatenate, zip(*results, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,11 @@ class Folds:
         return Folds(cells // count, cells % count, sizes)
 
 
-def repaired_loo(draws: Draws, plain: Plain, groups: Indices | None, repairer: Repairer, progress: Progress) -> Scores:
+def repaired_loo(draws: Draws, psis: PsisLoo, groups: Indices | None, repairer: Repairer, progress: Progress) -> Scores:
     rows_of = partial(np.array, ndmin=1) if groups is None else members(groups).__getitem__
     if groups is None:
         repairer.design = _held_and_rest(repairer.design, np.arange(repairer.design.rows), 1)
-    return repairer.repair(draws, np.ones(repairer.design.rows, dtype=bool), rows_of, (plain.elpd, plain.k), progress)
+    return repairer.repair(draws, np.ones(repairer.design.rows, dtype=bool), rows_of, (psis.elpd, psis.k), progress)
 
 
 def kfold(dealt: Folds, repairer: Repairer, progress: Progress) -> Scores:

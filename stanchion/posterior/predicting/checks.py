@@ -85,7 +85,7 @@ def _correlation(sample: Sample, column: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckResult:
     """An entry for each statistic within each part of the rows."""
 
     observed: Array
@@ -102,7 +102,7 @@ def check(
     rng: np.random.Generator,
     *,
     fill: bool,
-) -> Checked:
+) -> CheckResult:
     """The parts hold only rows that have weight. With `fill`, the draws fill in the cases that were only inspected."""
     model, replicator = draws.model, Replicator.of(draws.model.family, design.response)
 
@@ -127,4 +127,4 @@ def check(
         p_value[i] = above.sum(axis=1) / np.sum(~np.isnan(replicated[i] + in_data), axis=1)
         varies = np.ptp(in_data, axis=1) != 0
         observed[i] = np.where(varies, np.nansum(in_data, axis=1) / np.sum(~np.isnan(in_data), axis=1), in_data[:, 0])
-    return Checked(observed.ravel(), replicated.reshape(-1, draws.count), p_value.ravel())
+    return CheckResult(observed.ravel(), replicated.reshape(-1, draws.count), p_value.ravel())

@@ -16,7 +16,7 @@ from stanchion.model.recipe import Source
 from stanchion.model.rows import combinations
 from stanchion.model.spec import Model
 from stanchion.posterior.parts import Parts, column_values
-from stanchion.posterior.predicting.nesting import Nest, crossed, joined, share_within
+from stanchion.posterior.predicting.nesting import NestedFactor, crossed, joined, share_within
 from stanchion.posterior.summaries.effects import require_known
 from stanchion.posterior.weights import cases_in, quantile, row_weights
 from stanchion.schemas.common import Notice
@@ -62,7 +62,7 @@ def named_groupings(model: Model, data: Table, named: Collection[str]) -> list[s
     keys = [own for own in (*columns.values(), *({name} for name in every - predictors)) if own <= known]
     if keys and not every <= known:
         codes = {name: column_values(name, model, data)[1] for name in every}
-        known.update(*(Nest.of(key, codes).fixed(codes) for key in keys))
+        known.update(*(NestedFactor.of(key, codes).fixed(codes) for key in keys))
     return [name for name, own in columns.items() if own <= known]
 
 
@@ -87,7 +87,7 @@ def reference_grid(
             keys.append([name])
         else:
             axes.add_number(source, _as_list(at.get(name)), is_named=name in by)
-    return axes.grid([Nest.of(key, axes.codes) for key in dict.fromkeys(map(tuple, keys))], {*by, *at})
+    return axes.grid([NestedFactor.of(key, axes.codes) for key in dict.fromkeys(map(tuple, keys))], {*by, *at})
 
 
 class _Axes:
@@ -129,7 +129,7 @@ class _Axes:
             median = np.quantile(self._numbers(name), 0.5, method="inverted_cdf", weights=weights)
             self.values[name] = pl.Series([float(median)])
 
-    def grid(self, nests: Sequence[Nest], named: set[str]) -> Grid:
+    def grid(self, nests: Sequence[NestedFactor], named: set[str]) -> Grid:
         # Factors that are one another's labels make one nest.
         linked = {tuple(nest.fixed(self.codes)): nest for nest in nests}
         tables = [self._occurring(nest, columns) for columns, nest in linked.items() if len(columns) > 1]
@@ -161,15 +161,15 @@ class _Axes:
     def _numbers(self, name: str) -> Array:
         return self.frame.single(Name(name))
 
-    def _places(self, nest: Nest, columns: Sequence[str]) -> Indices:
+    def _places(self, nest: NestedFactor, columns: Sequence[str]) -> Indices:
         """(columns, levels of the nest), with -1 for a value that the grid leaves out."""
         return np.array([self.positions[name][self.codes[name][nest.examples]] for name in columns])
 
-    def _occurring(self, nest: Nest, columns: Sequence[str]) -> dict[str, Indices]:
+    def _occurring(self, nest: NestedFactor, columns: Sequence[str]) -> dict[str, Indices]:
         places = self._places(nest, columns)
         return dict(zip(columns, places[:, (places >= 0).all(axis=0)], strict=True))
 
-    def _own_numbers(self, nest: Nest, rows: Mapping[str, Indices]) -> dict[str, tuple[pl.Series, Indices]]:
+    def _own_numbers(self, nest: NestedFactor, rows: Mapping[str, Indices]) -> dict[str, tuple[pl.Series, Indices]]:
         """A number that never varies within the nest's levels leaves its mean for each level's own value."""
         # An exposure stays at its mean, so that levels are compared by their rates.
         numbers = (name for name in self.at_means if "offset" not in self.frame.sources[name].roles)

@@ -16,7 +16,7 @@ from stanchion.posterior.limits import GRID_ROWS
 
 
 @dataclass(frozen=True)
-class Nest:
+class NestedFactor:
     """A factor, or the columns of a grouping taken together, in the fitted rows."""
 
     columns: tuple[str, ...]
@@ -24,12 +24,12 @@ class Nest:
     examples: Indices  # a row of each level
 
     @staticmethod
-    def of(columns: Iterable[str], codes: Mapping[str, Indices]) -> "Nest":
+    def of(columns: Iterable[str], codes: Mapping[str, Indices]) -> "NestedFactor":
         first, *others = columns
         index = combinations([codes[name] for name in (first, *others)])[1] if others else codes[first]
         examples = np.zeros(int(index.max()) + 1, dtype=int)
         examples[index] = np.arange(len(index))
-        return Nest((first, *others), index, examples)
+        return NestedFactor((first, *others), index, examples)
 
     def fixes(self, column: NDArray[Any]) -> bool:
         """Whether the column has one value in each level."""

@@ -36,14 +36,14 @@ def with_new_levels(draws: Draws, design: Design, seed: int) -> tuple[Draws, Des
 
 
 @dataclass(frozen=True)
-class Spread:
+class EffectDistribution:
     """The normal distribution, over the population of groups, of what they add to some rows' linear predictors."""
 
     dpars: list[str]
     L: Array  # the root of its covariance: (dpars, dpars, rows, draws)
 
     @staticmethod
-    def of(draws: Draws, groups: Mapping[str, GroupDesign], values: Values) -> "Spread":
+    def of(draws: Draws, groups: Mapping[str, GroupDesign], values: Values) -> "EffectDistribution":
         groupings = [grouping for grouping in draws.model.groupings if grouping.name in groups]
         dpars = [dpar for dpar in values.links if any(e.dpar == dpar for g in groupings for e in g.effects)]
         covariance = np.zeros((len(dpars), len(dpars), *values.shape))
@@ -51,7 +51,7 @@ class Spread:
             owns = np.array([[effect.dpar == dpar for effect in grouping.effects] for dpar in dpars])
             Z = groups[grouping.name].Z * owns.reshape(len(dpars), 1, len(grouping.effects))
             covariance += np.tensordot(np.einsum("pni,qnj->pqnij", Z, Z), draws.covariance(grouping))
-        return Spread(dpars, cholesky(covariance))
+        return EffectDistribution(dpars, cholesky(covariance))
 
     def draw(self, values: Values, rng: np.random.Generator) -> Values:
         """With a group of its own for each row and draw."""

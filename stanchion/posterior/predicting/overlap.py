@@ -123,7 +123,7 @@ def _edges(grid: Predictions) -> Array:
 def _bins(grid: Predictions, row: int, edges: Array) -> Array:
     """(draws, bins)"""
     family = grid.draws.model.family
-    design, values, spread = grid.parameters(slice(row, row + 1))
+    design, values, over_groups = grid.parameters(slice(row, row + 1))
     response = as_columns(design.response)
 
     lower = -np.inf if response.lb is None else response.lb
@@ -140,4 +140,4 @@ def _bins(grid: Predictions, row: int, edges: Array) -> Array:
         # 1 is added so that an average over groups is refined by its absolute error, and not by that of a far tail.
         return np.where(in_range(family, at), 1 + below, np.nan)
 
-    return np.diff(spread.average(cdf, values).T, prepend=1, append=2)
+    return np.diff(over_groups.average(cdf, values).T, prepend=1, append=2)

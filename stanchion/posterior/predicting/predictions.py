@@ -18,7 +18,7 @@ from stanchion.model.likelihood import expected, in_range, simulate
 from stanchion.model.rows import NewLevels, make_design
 from stanchion.model.spec import Model
 from stanchion.posterior.blocks import as_columns, blocks
-from stanchion.posterior.predicting.new_groups import Spread, with_new_levels
+from stanchion.posterior.predicting.new_groups import EffectDistribution, with_new_levels
 from stanchion.posterior.streams import stream
 from stanchion.posterior.summaries.effects import require_known
 from stanchion.posterior.weights import equal_cases
@@ -170,17 +170,17 @@ class Predictions:
         """In values; an average over groups takes some ten of them."""
         return int(self._copies()[0].sum()) * self.width * (10 if self.averaged and self.quantity.kind == "mean" else 1)
 
-    def parameters(self, rows: Indices | slice) -> tuple[Design, Values, Spread]:
+    def parameters(self, rows: Indices | slice) -> tuple[Design, Values, EffectDistribution]:
         part = self.take(rows)
         draws, design = with_new_levels(self.draws, part.design, self.seed)
         values = draws.values(design, self.quantity.dpars)
-        return design, values, Spread.of(draws, part.averaged, values)
+        return design, values, EffectDistribution.of(draws, part.averaged, values)
 
     @np.errstate(all="ignore")
     def of(self, rows: Indices | slice) -> Array:
         """(rows, categories or 1, draws)"""
         model, quantity = self.draws.model, self.quantity
-        design, values, spread = self.parameters(rows)
+        design, values, over_groups = self.parameters(rows)
         response = as_columns(design.response)
 
         def outside(at: Values) -> Array:
@@ -194,13 +194,13 @@ class Predictions:
         if quantity.kind == "linear":
             result = np.stack([values.linear[dpar] for dpar in quantity.dpars], axis=1)
         elif quantity.kind == "response":
-            result = as_numbers(model, simulate(model.family, response, spread.draw(values, self.rng), self.rng))[
+            result = as_numbers(model, simulate(model.family, response, over_groups.draw(values, self.rng), self.rng))[
                 :, None
             ]
             self.out_of_range += float(np.isnan(result).sum())
         else:
-            result = spread.average(mean, values)
-            self.out_of_range += float(spread.average(outside, values).sum()) if can_escape else 0
+            result = over_groups.average(mean, values)
+            self.out_of_range += float(over_groups.average(outside, values).sum()) if can_escape else 0
         return np.broadcast_to(result, (design.rows, *result.shape[1:]))
 
     def each(self) -> Iterator[Array]:

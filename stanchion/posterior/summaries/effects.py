@@ -18,31 +18,31 @@ from stanchion.schemas.common import Notice
 from stanchion.schemas.posterior import EffectsQuery, IntervalOptions
 from stanchion.wording import listing, quote, suggest
 
-type Term = tuple[Grouping, GroupCoefficient]
+type VaryingCoefficient = tuple[Grouping, GroupCoefficient]
 
-USUAL = IntervalOptions()
+DEFAULT_INTERVAL = IntervalOptions()
 
 
 def default_effect_summaries(draws: Draws) -> Array:
     """Of every group effect in order, with the default interval. They are stored with the draws."""
     values = (part for grouping in draws.model.groupings for part in draws.effects[grouping.name])
-    return posterior_rows(values, USUAL, {}).to_numpy()
+    return posterior_rows(values, DEFAULT_INTERVAL, {}).to_numpy()
 
 
-def effect_rows(draws: Draws, query: EffectsQuery, usual: Array | None = None) -> pl.DataFrame:
-    """`usual` has the `default_effect_summaries`, if they are known."""
+def effect_rows(draws: Draws, query: EffectsQuery, stored: Array | None = None) -> pl.DataFrame:
+    """`stored` has the `default_effect_summaries`, if they are known."""
     every = [(grouping, k) for grouping in draws.model.groupings for k in range(len(grouping.effects))]
     chosen = _chosen([(g, GroupCoefficient(k, g.effects[k].label, {}, {k: 1})) for g, k in every], query)
-    if usual is None or (query.probs, query.interval) != (USUAL.probs, USUAL.interval):
+    if stored is None or (query.probs, query.interval) != (DEFAULT_INTERVAL.probs, DEFAULT_INTERVAL.interval):
         return coefficient_rows(draws, chosen, query)
-    parts = np.split(usual, np.cumsum([len(grouping.levels) for grouping, _ in every]))
+    parts = np.split(stored, np.cumsum([len(grouping.levels) for grouping, _ in every]))
     known = {(grouping.name, k): part for (grouping, k), part in zip(every, parts, strict=False)}
     return figure_rows([known[grouping.name, term.effect] for grouping, term in chosen], query, _labels(chosen), {})
 
 
 def coefficient_table(draws: Draws, design: Callable[[], Design], query: EffectsQuery) -> Answer:
     """Each group's own coefficients. An effect that has none is left out, and is refused if nothing else is asked."""
-    model, terms, lacking = draws.model, list[Term](), list[Term]()
+    model, terms, lacking = draws.model, list[VaryingCoefficient](), list[VaryingCoefficient]()
     for grouping in model.groupings:
         found = group_coefficients(model, grouping, design)
         terms += ((grouping, shown) for each in found for shown in _with_thresholds(model, grouping, each))
@@ -69,7 +69,7 @@ def no_own_coefficient(effects: Sequence[Effect]) -> tuple[Notice, ...]:
     return (Notice(code="no_own_coefficient", message=message),) if effects else ()
 
 
-def coefficient_rows(draws: Draws, terms: Sequence[Term], options: IntervalOptions) -> pl.DataFrame:
+def coefficient_rows(draws: Draws, terms: Sequence[VaryingCoefficient], options: IntervalOptions) -> pl.DataFrame:
     def values() -> Iterator[Array]:
         for grouping, term in terms:
             effects = draws.effects[grouping.name]
@@ -88,7 +88,7 @@ def require_known(name: str, known: Iterable[str], noun: str) -> None:
         )
 
 
-def _chosen(terms: list[Term], query: EffectsQuery) -> list[Term]:
+def _chosen(terms: list[VaryingCoefficient], query: EffectsQuery) -> list[VaryingCoefficient]:
     """A term that stands in for an effect, as thresholds do for an intercept, goes by that effect's label too."""
     names: Callable[[Grouping, GroupCoefficient], Sequence[str]]
     for wanted, noun, names in (
@@ -115,7 +115,7 @@ def _with_thresholds(model: Model, grouping: Grouping, term: GroupCoefficient) -
     ]
 
 
-def _labels(terms: Sequence[Term]) -> dict[str, pl.Series]:
+def _labels(terms: Sequence[VaryingCoefficient]) -> dict[str, pl.Series]:
     def each(labels: Iterable[str]) -> pl.Series:
         sizes = np.array([len(grouping.levels) for grouping, _ in terms], dtype=int)
         return pl.Series(list(labels), dtype=pl.String).gather(np.repeat(np.arange(len(terms)), sizes))

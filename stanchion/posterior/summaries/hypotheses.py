@@ -22,7 +22,7 @@ _EQUALITIES = ("=", "==", "!=")
 
 
 @dataclass(frozen=True)
-class Parameters:
+class _DrawsByName:
     """Any parameter's draws by its name, as ours or as brms spells it."""
 
     draws: Draws
@@ -56,7 +56,7 @@ class Parameters:
 @np.errstate(all="ignore")
 def hypothesis_rows(draws: Draws, request: HypothesesRequest) -> Answer:
     require_returnable(len(request.expressions), len(request.probs), min(request.draws or 0, draws.count))
-    parameters, notices = Parameters(draws), []
+    parameters, notices = _DrawsByName(draws), []
 
     def value(node: Node) -> Array:
         return np.broadcast_to(evaluate(node, parameters.resolve), draws.count).astype(float)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from stanchion.arrays import Array, Indices
-from stanchion.posterior.blocks import blocks, spread_positions
+from stanchion.posterior.blocks import blocks, even_positions
 from stanchion.schemas.common import Notice
 from stanchion.schemas.posterior import IntervalOptions, PosteriorRow
 
@@ -39,7 +39,7 @@ def posterior_rows(
         for rows in blocks(*piece.shape):
             figures.append(_figures(piece[rows], options))
             if draws:
-                kept.append(piece[rows][:, spread_positions(piece.shape[1], draws)])
+                kept.append(piece[rows][:, even_positions(piece.shape[1], draws)])
     after = {**(after or {}), **({"draws": _as_lists(np.concatenate(kept))} if kept else {})}
     return figure_rows(figures, options, before, after, data)
 

@@ -4,7 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from stanchion.posterior.comparing.ranking import Validated, Weighed, rank_by_elpd, rank_by_evidence, stacking_weights
+from stanchion.posterior.comparing.ranking import (
+    CrossValidation,
+    MarginalLikelihoods,
+    rank_by_elpd,
+    rank_by_evidence,
+    stacking_weights,
+)
 
 ONCE = np.ones(100, dtype=int)
 
@@ -30,20 +36,26 @@ def test_no_fit_would_raise_the_score_of_the_stack(elpd, gap):
 def test_the_verdict_counts_standard_errors(lead, reliable, strength):
     noise = np.tile([1.0, -1.0], 50)
     rows, verdict = rank_by_elpd(
-        [Validated("b", "b", np.zeros(100), ONCE, 1, reliable), Validated("a", "a", lead + noise, ONCE, 1, True)]
+        [
+            CrossValidation("b", "b", np.zeros(100), ONCE, 1, reliable),
+            CrossValidation("a", "a", lead + noise, ONCE, 1, True),
+        ]
     )
     assert [row.fit for row in rows] == ["a", "b"]
     assert (verdict.strength, verdict.winner) == (strength, "a" if strength in ("clear", "suggestive") else None)
 
 
 def test_a_steady_trifle_is_no_lead():
-    fits = [Validated(name, name, np.full(100, elpd), ONCE, 1, True) for name, elpd in (("a", -1), ("b", -1.001))]
+    fits = [CrossValidation(name, name, np.full(100, elpd), ONCE, 1, True) for name, elpd in (("a", -1), ("b", -1.001))]
     assert rank_by_elpd(fits)[1].winner is None
 
 
 @pytest.mark.parametrize(("wider", "strength"), [(4, "clear"), (2, "suggestive"), (-1, "unclear")])
 def test_a_bayes_factor_must_hold_as_the_priors_vary(wider, strength):
     errors = np.full(3, 0.01)
-    fits = [Weighed("a", "a", np.array([5, 5, wider]), errors, True), Weighed("b", "b", np.zeros(3), errors, True)]
+    fits = [
+        MarginalLikelihoods("a", "a", np.array([5, 5, wider]), errors, True),
+        MarginalLikelihoods("b", "b", np.zeros(3), errors, True),
+    ]
     assert rank_by_evidence(fits, priors_chosen=True)[1].strength == strength
     assert rank_by_evidence(fits, priors_chosen=False)[1].strength == "withheld"

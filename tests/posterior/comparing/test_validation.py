@@ -5,7 +5,7 @@ import pytest
 
 from stanchion.posterior.comparing.bridge import bridge
 from stanchion.posterior.comparing.repair import Repairer
-from stanchion.posterior.comparing.validation import Folds, kfold, plain_loo, repaired_loo
+from stanchion.posterior.comparing.validation import Folds, kfold, psis_loo, repaired_loo
 from stanchion.posterior.weights import weighted
 from tests.posterior.conjugate import design_of, log_predictive, model_of, posterior
 
@@ -21,7 +21,7 @@ def repairer(model, design, most_refits=100):
 
 def loo(model, design, groups=None, most_refits=100):
     draws, mender = posterior(model, design, np.random.default_rng(1)), repairer(model, design, most_refits)
-    plain = plain_loo(draws, design, groups, quiet)
+    plain = psis_loo(draws, design, groups, quiet)
     units = np.arange(design.rows) if groups is None else groups
     exact = np.array([log_predictive(model, design, units == u, units != u) for u in range(units.max() + 1)])
     return plain, repaired_loo(draws, plain, groups, mender, quiet), mender, exact
@@ -94,7 +94,7 @@ def test_one_case_of_a_counted_row_is_left_out_and_repaired():
     counts = np.tile([2, 1, 0, 3], 5)
     long, short = design.take(np.repeat(np.arange(20), counts)), weighted(design, counts.astype(float))
     draws = posterior(model, short, np.random.default_rng(1))
-    scores = repaired_loo(draws, plain_loo(draws, short, None, quiet), None, repairer(model, short), quiet)
+    scores = repaired_loo(draws, psis_loo(draws, short, None, quiet), None, repairer(model, short), quiet)
     cases = np.arange(long.rows)
     exact = [log_predictive(model, long, cases == case, cases != case) for case in np.cumsum(counts)[counts > 0] - 1]
     assert scores.method[0] == "bridged" and "unreliable" not in scores.method

@@ -16,9 +16,9 @@ _TASK = "stanchion.ring"
 _SECONDS = 2
 
 
-class Doorbell:
+class Broker:
     def __init__(self, broker_url: str) -> None:
-        # Every worker hears each ring, since only it knows whether it has cores to spare. None piles up unheard.
+        # Every worker hears each message, since only it knows whether it has cores to spare. None piles up unheard.
         self._queue = Broadcast("stanchion", routing_key="ring")  # type: ignore[no-untyped-call]
         self._app = Celery("stanchion", set_as_current=False)
         self._app.conf.update(
@@ -34,19 +34,19 @@ class Doorbell:
             broker_connection_max_retries=None,
             broker_transport_options={"socket_timeout": _SECONDS, "socket_connect_timeout": _SECONDS},
         )
-        self._pressed = Event()
+        self._pending = Event()
         Thread(target=self._publish, daemon=True).start()
 
-    def ring(self) -> None:
+    def announce(self) -> None:
         """Returns at once, whatever the state of the broker."""
-        self._pressed.set()
+        self._pending.set()
 
     def listen(self, heard: Callable[[], None]) -> None:
-        def ring() -> None:
+        def receive() -> None:
             log("ring_heard", DEBUG)
             heard()
 
-        self._app.task(ring, name=_TASK, shared=False, lazy=False)
+        self._app.task(receive, name=_TASK, shared=False, lazy=False)
         Thread(target=self._consume, daemon=True).start()
 
     def check(self) -> None:
@@ -57,8 +57,8 @@ class Doorbell:
             raise Unavailable("The broker cannot be reached.", code="broker_unavailable") from error
 
     def _publish(self) -> None:
-        while self._pressed.wait():
-            self._pressed.clear()
+        while self._pending.wait():
+            self._pending.clear()
             try:
                 # Celery does not declare a broadcast's exchange, and kombu would then drop the message in silence.
                 self._app.send_task(_TASK, queue=self._queue, declare=[self._queue.exchange])

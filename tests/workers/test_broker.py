@@ -4,11 +4,11 @@ import ssl
 
 import pytest
 
-from stanchion.workers.doorbell import Doorbell
+from stanchion.workers.broker import Broker
 
 
 def connections(url):
-    app = Doorbell(url)._app
+    app = Broker(url)._app
     return app.connection_for_read(), app.connection_for_write()
 
 
