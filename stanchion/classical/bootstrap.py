@@ -1,6 +1,5 @@
 """Maximum likelihood on resamples."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +15,7 @@ from stanchion.model.design import Design
 from stanchion.model.spec import Model
 from stanchion.model.system import System
 from stanchion.numerics.qr import independent_columns
+from stanchion.progress import Progress
 from stanchion.schemas.common import Notice
 from stanchion.wording import quote
 
@@ -28,9 +28,7 @@ class Bootstrap:
     notices: tuple[Notice, ...]
 
 
-def bootstrap(
-    maximum: Maximum, resamples: int, seed: int, cluster: str | None, progress: Callable[[float], None]
-) -> Bootstrap:
+def bootstrap(maximum: Maximum, resamples: int, seed: int, cluster: str | None, progress: Progress) -> Bootstrap:
     resample, notices = _scheme(maximum, cluster)
     rng, basis = np.random.default_rng(seed), maximum.basis
     draws = np.full((len(maximum.parameters.model.parameter_names), resamples), np.nan)

@@ -1,6 +1,6 @@
 """A separate fit for each level of a grouping factor, to that level's rows alone and with no group effects."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from stanchion.model.distributions import Prior
 from stanchion.model.group_coefficients import own_coefficients
 from stanchion.model.spec import Coefficient, Grouping, Model, Predictor
 from stanchion.numerics.qr import independent_columns
+from stanchion.progress import Progress
 
 UNUSED = Prior("normal", (0, 1))
 COLLAPSED = 0.01  # a standard error this small beside that with the pooled spread is of a spread that has run to 0
@@ -23,7 +24,7 @@ COLLAPSED = 0.01  # a standard error this small beside that with the pooled spre
 
 @np.errstate(all="ignore")  # a search may try values at which anything overflows
 def separate_fits(
-    model: Model, design: Design, grouping: Grouping, pooled: Mapping[str, float], progress: Callable[[float], None]
+    model: Model, design: Design, grouping: Grouping, pooled: Mapping[str, float], progress: Progress
 ) -> GroupEstimate:
     """Each level estimates the varying terms, then whichever other population terms its rows can tell from those.
 

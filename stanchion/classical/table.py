@@ -1,6 +1,5 @@
 """The classical methods that a request asks for, as rows of one table."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -14,11 +13,11 @@ from stanchion.classical.profiles import profile
 from stanchion.classical.separate import separate_fits
 from stanchion.model.design import Design
 from stanchion.model.spec import Grouping, Model
+from stanchion.progress import Progress, part
+from stanchion.rounding import finite_or_none
 from stanchion.schemas.common import Notice
 from stanchion.schemas.intervals import IntervalRow, Intervals, IntervalsRequest, ProfileRow
 from stanchion.wording import count, listing, quote
-
-type Progress = Callable[[float], None]
 
 
 @np.errstate(all="ignore")  # a search may try values at which anything overflows
@@ -38,19 +37,19 @@ def classical_intervals(
         steps.append((5, partial(_no_pooling, maximum, request.probs)))
     if request.profile and maximum.converged:
         steps.append((3 * len(request.profile), partial(_profiles, maximum, request)))
-    parts, done, total = [], 0.0, sum(cost for cost, _ in steps)
+    tables, done, total = [], 0.0, sum(cost for cost, _ in steps)
     for cost, step in steps:
-        parts.append(step(_within(progress, done / total, cost / total)))
+        tables.append(step(part(progress, done / total, (done + cost) / total)))
         done += cost
     jacobian, weights = design.response.log_jacobian, design.response.weights
     shift = 0.0 if jacobian is None else float(np.sum(jacobian if weights is None else jacobian * weights))
-    profiles = [row for part in parts for row in part.profiles]
+    profiles = [row for table in tables for row in table.profiles]
     return Intervals(
-        rows=[row for part in parts for row in part.rows],
-        draws={name: draws for part in parts for name, draws in part.draws.items()},
+        rows=[row for table in tables for row in table.rows],
+        draws={name: draws for table in tables for name, draws in table.draws.items()},
         profiles=[row.model_copy(update={"log_likelihood": row.log_likelihood + shift}) for row in profiles],
-        log_likelihood=_finite(maximum.estimate.log_likelihood + shift),
-        notices=[*maximum.estimate.notices, *(notice for part in parts for notice in part.notices)],
+        log_likelihood=finite_or_none(maximum.estimate.log_likelihood + shift),
+        notices=[*maximum.estimate.notices, *(notice for table in tables for notice in table.notices)],
     )
 
 
@@ -76,7 +75,7 @@ def _bootstrap(maximum: Maximum, request: IntervalsRequest, seed: int, progress:
     se = np.array([row.std(ddof=1) for row in kept])
     return Intervals(
         rows=list(_rows(labels, maximum.estimate.values, se, request.probs, limits)),
-        draws={name: [_finite(value) for value in row] for name, row in zip(names, result.draws, strict=True)},
+        draws={name: [finite_or_none(value) for value in row] for name, row in zip(names, result.draws, strict=True)},
         notices=list(result.notices),
     )
 
@@ -90,7 +89,7 @@ def _no_pooling(maximum: Maximum, probs: list[float], progress: Progress) -> Int
     rows: list[IntervalRow] = []
     notices, share = [], 1 / len(model.groupings)
     for g, grouping in enumerate(model.groupings):
-        fits = separate_fits(model, design, grouping, pooled, _within(progress, g * share, share))
+        fits = separate_fits(model, design, grouping, pooled, part(progress, g * share, (g + 1) * share))
         rows += _group_rows("no_pooling", grouping, fits, probs)
         if lacking := [grouping.levels[level] for level in np.flatnonzero(np.isnan(fits.values).any(axis=1))]:
             message = (
@@ -134,13 +133,5 @@ def _rows(
     tables = [np.vstack([values.ravel(), se.ravel(), limits(prob).reshape(2, -1)]).T.tolist() for prob in probs]
     for label, *rows in zip(labels, *tables, strict=True):
         for prob, row in zip(probs, rows, strict=True):
-            figures = dict(zip(("estimate", "se", "lower", "upper"), map(_finite, row), strict=True))
+            figures = dict(zip(("estimate", "se", "lower", "upper"), map(finite_or_none, row), strict=True))
             yield IntervalRow.model_validate({**label, "prob": prob, **figures})
-
-
-def _within(progress: Progress, start: float, length: float) -> Progress:
-    return lambda share: progress(start + share * length)
-
-
-def _finite(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None

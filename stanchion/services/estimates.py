@@ -33,8 +33,11 @@ def remembered[Query: Schema](read: Callable[[Fitted, Query], Answer]) -> Callab
     return cached
 
 
-def affordable_draws(draws: Draws, rows: int, *, least: int) -> tuple[Draws, list[Notice]]:
-    if (some := thinned(draws, max(WHOLE_DATA_VALUES // rows, least))) is draws:
+def affordable_draws(
+    draws: Draws, rows: int, *, least: int, values: int = WHOLE_DATA_VALUES
+) -> tuple[Draws, list[Notice]]:
+    """Thin the draws until rows times draws is within `values`, but keep about `least` of them."""
+    if (some := thinned(draws, max(values // rows, least))) is draws:
         return draws, []
     message = f"With so many rows, this is worked out in {some.count:,} of the {draws.count:,} draws, evenly spaced."
     return packed(some), [Notice(code="draws_thinned", message=message)]

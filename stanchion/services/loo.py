@@ -17,6 +17,7 @@ from stanchion.posterior.comparing.validation import PsisLoo, psis_loo, repaired
 from stanchion.posterior.parts import Parts, left_out_groups
 from stanchion.posterior.streams import stream
 from stanchion.posterior.weights import design_cases
+from stanchion.progress import part
 from stanchion.schemas.common import Notice
 from stanchion.schemas.comparisons import Loo, LooOptions, LooRequest, ScoreMethod
 from stanchion.schemas.jobs import Job, Status
@@ -84,9 +85,9 @@ def pointwise_rows(fitted: Fitted, result: Validation) -> pl.DataFrame:
 
 def cross_validate(fitted: Fitted, groups: Parts | None, max_refits: int | None, machine: Machine) -> Validation:
     index = None if groups is None else groups.index
-    psis = psis_loo(fitted.draws, fitted.design, index, stage(machine, 0, 0.3).progress)
+    psis = psis_loo(fitted.draws, fitted.design, index, part(machine.progress, 0, 0.3))
     repairer = repairer_of(fitted, max_refits, machine)
-    scores = repaired_loo(fitted.draws, psis, index, repairer, stage(machine, 0.3, 1).progress)
+    scores = repaired_loo(fitted.draws, psis, index, repairer, part(machine.progress, 0.3, 1))
     return _validation(fitted, groups, psis, scores, repairer.refits, repairer.most_refits)
 
 
@@ -114,7 +115,7 @@ def reseeded(sampler: Sampler, step: int) -> Sampler:
 
 def stage(machine: Machine, start: float, end: float) -> Machine:
     """For a part of the work, which takes the progress from `start` to `end`."""
-    return replace(machine, progress=lambda share: machine.progress(start + (end - start) * share))
+    return replace(machine, progress=part(machine.progress, start, end))
 
 
 def log_jacobian(fitted: Fitted) -> Array:

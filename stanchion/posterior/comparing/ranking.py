@@ -8,6 +8,7 @@ import numpy as np
 from scipy import optimize, special
 
 from stanchion.arrays import Array, Indices
+from stanchion.rounding import finite_or_none
 from stanchion.schemas.comparisons import ComparisonRow, Verdict
 from stanchion.wording import listing, quote
 
@@ -42,7 +43,7 @@ class MarginalLikelihoods:
 
 def finite(value: SupportsFloat) -> float | None:
     """Null also stands for the huge values that take the place of an infinite log density."""
-    return float(value) if abs(float(value)) < 1e50 else None
+    return finite_or_none(value, limit=1e50)
 
 
 def standard_error(pointwise: Array, counts: Indices) -> float:

@@ -3,7 +3,7 @@
 A row is one case unless it has a weight. Scores are those of one case, which the row's other cases share.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,9 +17,8 @@ from stanchion.posterior.blocks import blocks, pointwise, total_log_likelihood
 from stanchion.posterior.comparing.psis import average, leave_out
 from stanchion.posterior.comparing.repair import Repairer, Scores
 from stanchion.posterior.weights import design_cases, one_case, weighted
+from stanchion.progress import Progress
 from stanchion.schemas.comparisons import ScoreMethod
-
-type Progress = Callable[[float], None]
 
 SHUFFLED_CASES = 5_000_000
 SMOOTHED_CELLS = 2**17  # more than the usual block, since smoothing takes many small steps

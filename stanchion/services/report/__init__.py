@@ -21,6 +21,7 @@ from stanchion.schemas.plots import PlotKind, PlotQuery
 from stanchion.schemas.posterior import IntervalQuery
 from stanchion.services import estimates
 from stanchion.services.context import Context
+from stanchion.services.estimates import affordable_draws
 from stanchion.services.fits import get_fit
 from stanchion.services.fitted import Fitted
 from stanchion.services.models import prior_rows
@@ -111,7 +112,7 @@ def _shares(fitted: Fitted) -> Iterator[dict[str, Any]]:
     design, model = fitted.design, fitted.model
     if model.prior_only:
         return
-    draws = packed(thinned(fitted.draws, max(VALUES // 2 // r_squared_work(model, design), 40)))
+    draws, _ = affordable_draws(fitted.draws, r_squared_work(model, design), least=40, values=VALUES // 2)
     shares = {}
     if model.family.kind in ("number", "binary"):
         shares["Variance explained (Bayesian R²)"] = r_squared(draws, design)
