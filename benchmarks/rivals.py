@@ -1,8 +1,7 @@
-"""Run one fit on a peer, or on the prototype of our sampling method, each in a process of its own."""
+"""Run one fit on a peer, in a process of its own."""
 
 import json
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import psutil
-from cases import SHARED, Case
+from cases import Case
 from serving import peak_memory
 
 from stanchion.posterior.summaries.convergence import convergence
@@ -68,30 +67,23 @@ def _fit(peer: str, case: Case, table: pl.DataFrame, seed: int, patience: float)
             "bambi": [[TOOLS / "bambi" / "bin" / "python", SCRIPTS / "bambi_nutpie.py"]],
             "rstanarm": [[*r, "rstanarm"]],
         }.get(peer, [[*r, "brms"], [sys.executable, SCRIPTS / "brms_program.py", peer.removeprefix("brms-")]])
-        megabytes = max(_run([*command, folder], patience)[1] for command in commands)
+        megabytes = max(_run([*command, folder], patience) for command in commands)
         draws = pl.read_csv(folder / "draws.csv", infer_schema_length=None)
         figures = convergence(np.ascontiguousarray(draws.to_numpy().T, dtype=float), 4)
         ess = float(np.nanmin([figures.ess_bulk, figures.ess_tail]))
         return Result(float((folder / "seconds").read_text()), ess, megabytes, draws.mean().row(0, named=True))
 
 
-def run_prototype(name: str, patience: float) -> Result:
-    """With the settings of its own published figures. It always uses the same seed."""
-    options = {"rt-shifted": ["--delta", "0.9", "--warmup", "300"], "lexdec-shifted": ["--delta", "0.9"]}.get(name, [])
-    output, megabytes = _run([sys.executable, "-B", SHARED / "prototype" / "run.py", name, *options], patience)
-    found = re.search(r": ([\d.]+) s .* min ESS (\d+)", output)
-    return Result(float(found[1]), float(found[2]), megabytes)
-
-
-def _run(command: list, patience: float) -> tuple[str, float]:
+def _run(command: list, patience: float) -> float:
+    """Return the peak memory in megabytes."""
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, process_group=0) as child:
         with peak_memory(psutil.Process(child.pid)) as memory:
             try:
-                output, errors = child.communicate(timeout=patience)
+                _, errors = child.communicate(timeout=patience)
             except subprocess.TimeoutExpired:
                 os.killpg(child.pid, signal.SIGKILL)
                 raise NoResult(f"over {patience:.0f} s") from None
         if child.returncode:
             print(errors[-1000:], file=sys.stderr)
             raise NoResult("failed")
-        return output, max(memory) / 1e6
+        return max(memory) / 1e6

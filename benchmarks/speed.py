@@ -16,7 +16,7 @@ from statistics import geometric_mean, median
 import httpx
 import psutil
 from cases import CASES, CLASSIC, LONG, SHAPES, SHARED, Case
-from rivals import PEERS, NoResult, Result, run_peer, run_prototype
+from rivals import PEERS, NoResult, Result, run_peer
 from serving import peak_memory, service
 
 GROUPS = {"classic": CLASSIC, "shapes": SHAPES, "long": LONG}
@@ -78,11 +78,8 @@ def compare(
     ours = measure("stanchion", partial(run_ours, api, server, name, dataset), options.seeds, None)
     rates = []
     for tool in options.against if ours else []:
-        if tool == "prototype":
-            measure(tool, lambda seed: run_prototype(name, options.patience), options.seeds, None)
-        else:
-            run = partial(run_peer, tool, case, table, patience=options.patience, reuse=options.reuse)
-            rates += (measure(tool, run, options.peer_seeds or options.seeds, ours[1]) or ())[:1]
+        run = partial(run_peer, tool, case, table, patience=options.patience, reuse=options.reuse)
+        rates += (measure(tool, run, options.peer_seeds or options.seeds, ours[1]) or ())[:1]
     if not rates:
         return None
     print(f"  lead {ours[0] / max(rates):.1f}")
@@ -92,7 +89,7 @@ def compare(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cases", nargs="*", default=["classic", "shapes"])
-    parser.add_argument("--against", nargs="*", choices=[*PEERS, "prototype"], default=PEERS)
+    parser.add_argument("--against", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--peer-seeds", type=int, help="fewer seeds for the peers, which take far longer")
     parser.add_argument("--patience", type=float, default=1800, help="seconds after which another tool is stopped")
