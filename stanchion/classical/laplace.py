@@ -102,7 +102,7 @@ class Laplace:
         return result
 
     def effects(self, x: Array) -> list[tuple[Array, Array, Array]]:
-        """For each grouping: the modes and variances of its effects (levels, effects), and the modes' derivatives in b."""
+        """For each grouping: its effects' modes and variances (levels, effects), and the modes' derivatives in b."""
         system, layout, root = self.system, self.layout, self.parameters.root(x)
         A = self._scaled(self.parameters.own_root(x))
         mode, H = self._mode(x, A)

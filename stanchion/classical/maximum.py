@@ -106,7 +106,10 @@ class Maximum:
         return results
 
     def _bound_correlations(self) -> list[str]:
-        """Those of a singular covariance. It is judged before any transform, since a far origin alone makes one near 1."""
+        """The correlations of any singular covariance matrix.
+
+        It is judged among the orthogonalised effects, since a predictor's far origin alone makes a correlation near 1.
+        """
         p, names = self.parameters, list[str]()
         root, zero = p.correlation_root(self.x)[0], set(self._zero_sds)
         for members, _ in p.blocks:

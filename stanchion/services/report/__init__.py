@@ -13,7 +13,6 @@ from markupsafe import Markup, escape
 
 from stanchion.errors import StanchionError
 from stanchion.plots.render import RENDERER
-from stanchion.posterior.blocks import packed, thinned
 from stanchion.posterior.predicting.grid import columns_of
 from stanchion.posterior.summaries.rows import posterior_rows
 from stanchion.posterior.summaries.variance import intraclass, r_squared, r_squared_work
