@@ -10,7 +10,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from stanchion.model.families import FAMILIES
-from stanchion.model.families.base import Values
+from stanchion.model.families.additions.trials import TRIALS
+from stanchion.model.families.base import Options, Values
+from stanchion.model.response_types.binary import Binary
+from stanchion.model.response_types.ordered import Ordered
+from stanchion.model.response_types.unordered import Unordered
 
 COMMON = ("gaussian", "gaussian", "bernoulli", "poisson", "binomial", "lognormal", "gamma", "negbinomial", "cumulative")
 LOCATIONS = ("gaussian", "student", "exgaussian")  # whose responses have any units and origin
@@ -56,9 +60,8 @@ class Analysis:
 
     def respond(self):
         name, rng = self.family, self.rng
-        kind = FAMILIES[name].kind
-        labels = tuple("0123"[: {"number": 0, "binary": 2, "nominal": 3, "ordinal": 4}[kind]])
-        family = FAMILIES[name](FAMILIES[name].links()[0], labels)
+        categories = {Binary: 2, Unordered: 3, Ordered: 4}.get(type(FAMILIES[name].response_type), 0)
+        family = FAMILIES[name](FAMILIES[name].links()[0], Options(tuple("0123"[:categories])))
         unit, origin = 1.0, 0.0
         if name in LOCATIONS:
             unit = self.between(1e-3, 1e4)
@@ -78,7 +81,7 @@ class Analysis:
         main = [p.name for p in family.parameters if p.main]
         linear |= {main[0]: self.truth + unit * self.rest} | dict.fromkeys(main[1:], 0.0)
         linear |= {key: value * (unit if key in ("sigma", "se") else 1) for key, value in self.scalars.items()}
-        if "trials" in family.additions:
+        if TRIALS in family.additions:
             linear["trials"] = self.columns["n"] = rng.integers(5, rng.choice([10, 60, 500]), self.rows)
             self.additions.append("trials(n)")
         if "se" in linear:

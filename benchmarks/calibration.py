@@ -25,7 +25,12 @@ from stanchion.errors import DataError
 from stanchion.model.build import build_model
 from stanchion.model.draws import Draws
 from stanchion.model.families import FAMILIES
+from stanchion.model.families.additions.trials import TRIALS
+from stanchion.model.families.base import Options
 from stanchion.model.likelihood import log_likelihood, simulate
+from stanchion.model.response_types.binary import Binary
+from stanchion.model.response_types.ordered import Ordered
+from stanchion.model.response_types.unordered import Unordered
 from stanchion.schemas.model import ModelRequest
 from stanchion.schemas.sampling import Sampler
 from stanchion.stan_models.fit import Machine, fit_model
@@ -63,20 +68,23 @@ SCENARIOS = {name: Scenario("x + (1 | g)", name) for name in FAMILIES} | {
     "sds near zero": Scenario("x + (x || g)", "poisson", sd="normal(0, 0.03)"),
     BROKEN: Scenario("x + (1 | g)", "poisson"),
 }
+CATEGORIES = {Binary: 2, Unordered: 3, Ordered: 4}
 
 
 def request_of(scenario: Scenario) -> ModelRequest:
     family = FAMILIES[scenario.family]
-    labels = {"binary": ["0", "1"], "ordinal": ["0", "1", "2", "3"], "nominal": ["0", "1", "2"]}.get(family.kind)
-    parameters = family(family.links()[0], tuple(labels or ())).parameters
+    labels = list("0123"[: CATEGORIES.get(type(family.response_type), 0)])
+    parameters = family(family.links()[0], Options(tuple(labels))).parameters
     dpars = [p.name if p.name != "mu" else None for p in parameters if p.main] + ["sigma"] * bool(scenario.sigma)
-    texts = PRIORS | {"sd": scenario.sd} | ({"Intercept": "normal(0, 1.5)"} if family.kind == "ordinal" else {})
+    texts = (
+        PRIORS | {"sd": scenario.sd} | ({"Intercept": "normal(0, 1.5)"} if any(p.threshold for p in parameters) else {})
+    )
     priors = [
         {"prior": texts[kind], "class": kind, "dpar": dpar} for dpar in dpars for kind in ("b", "Intercept", "sd")
     ]
     priors += [{"prior": texts[p.name], "class": p.name} for p in parameters if p.name in texts.keys() - set(dpars)]
     priors += [{"prior": texts["cor"], "class": "cor"}] * bool(re.search(r"[xw] \| |\|a\|", scenario.formula))
-    response = "y | trials(n)" if "trials" in family.additions else "y"
+    response = "y | trials(n)" if TRIALS in family.additions else "y"
     return ModelRequest(
         formula=[f"{response} ~ {scenario.formula}", *filter(None, [scenario.sigma])],
         family=scenario.family,
@@ -90,7 +98,7 @@ def columns_of(scenario: Scenario) -> dict[str, np.ndarray]:
     """The predictors, and a response that only serves to build the model whose priors are drawn from."""
     rng, family = np.random.default_rng(0), FAMILIES[scenario.family]
     g = np.r_[np.arange(8), rng.integers(0, 8, ROWS - 8)]
-    y = np.arange(ROWS) % {"binary": 2, "nominal": 3}.get(family.kind, 4)
+    y = np.arange(ROWS) % CATEGORIES.get(type(family.response_type), 4)
     if not family.support.discrete:  # large, or it would cut the prior of an ndt short
         y = (y + 1) / 5 if family.support.upper == 1 else y + 1000
     x, w = rng.normal(size=(2, ROWS))

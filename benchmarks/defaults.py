@@ -39,7 +39,7 @@ class Outcome:
 
 def true_coefficients(built: Built, predictor: np.ndarray) -> np.ndarray:
     X = built.design.X[built.model.predictors[0].dpar]
-    if built.model.family.kind == "ordinal":  # whose thresholds take up the constant
+    if any(p.threshold for p in built.model.family.parameters):  # which take up the constant
         X = np.c_[X, np.ones(len(X))]
     sizes = np.linalg.norm(X, axis=0)
     b = np.linalg.lstsq(X / sizes, predictor, rcond=1e-15)[0] / sizes

@@ -5,6 +5,7 @@ from scipy import linalg
 
 from stanchion.classical.estimate import Estimate
 from stanchion.model.design import Design
+from stanchion.model.links import IDENTITY
 from stanchion.model.spec import Model
 
 
@@ -12,7 +13,8 @@ def is_linear(model: Model, design: Design) -> bool:
     """Whether the model is Gaussian, with a linear mean, one unknown sigma, and nothing but weights besides."""
     response = design.response
     return (
-        (model.family_name, model.link) == ("gaussian", "identity")
+        model.family.normal_scale is IDENTITY
+        and model.family.link is IDENTITY
         and [scalar.prior.is_constant for scalar in model.scalars] == [False]
         and all(term is None for term in (response.se, response.censoring, response.lb, response.ub))
     )

@@ -1,13 +1,11 @@
 """The sides of a model's formulas: the response with its addition terms, and a right side for each parameter."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from stanchion.formula.parse import parse
 from stanchion.formula.syntax import Binary, Call, Name, Node, Sum, Unary, unbracketed
 from stanchion.wording import quote, suggest
-
-ADDITIONS = ("trials", "weights", "se", "cens", "trunc")
 
 # What brms has and we lack, with what to do instead.
 _SMOOTH = "For a smooth curve, use a spline with fixed knots: `ns(x, df = 4)` or `bs(x, df = 5)`."
@@ -35,11 +33,12 @@ class Formulas:
     others: Mapping[Name, Node]  # the right side of each later formula, by its parameter
 
 
-def read_formulas(texts: Sequence[str]) -> Formulas:
-    (left, right), *rest = map(_sides, texts)
+def read_formulas(texts: Sequence[str], terms: Collection[str]) -> Formulas:
+    """`terms` are the names of the addition terms that there are."""
+    (left, right), *rest = (_sides(text, terms) for text in texts)
     additions: dict[str, Call] = {}
     if isinstance(left, Binary) and left.operator == "|":
-        additions, left = _additions(left.right), left.left
+        additions, left = _additions(left.right, terms), left.left
     others: dict[Name, Node] = {}
     for name, side in rest:
         if not isinstance(name, Name):
@@ -50,10 +49,10 @@ def read_formulas(texts: Sequence[str]) -> Formulas:
     return Formulas(unbracketed(left), additions, right, others)
 
 
-def _sides(text: str) -> tuple[Node, Node]:
+def _sides(text: str, terms: Collection[str]) -> tuple[Node, Node]:
     node = unbracketed(parse(text))
     for call in node.walk():
-        if isinstance(call, Call) and call.function in _LACKING:
+        if isinstance(call, Call) and call.function in _LACKING and call.function not in terms:
             message = f"`{call.function}()` is not supported. {_LACKING[call.function]}"
             raise call.place.error(message.strip(), code="unsupported")
     match node:
@@ -70,7 +69,7 @@ def _sides(text: str) -> tuple[Node, Node]:
     raise node.place.error("A formula needs a response, `~` and terms, as in `y ~ x + (1 | g)`.")
 
 
-def _additions(node: Node) -> dict[str, Call]:
+def _additions(node: Node, terms: Collection[str]) -> dict[str, Call]:
     additions: dict[str, Call] = {}
     for call in node.operands if isinstance(node, Sum) and "-" not in node.signs else [node]:
         if not isinstance(call, Call):
@@ -78,8 +77,8 @@ def _additions(node: Node) -> dict[str, Call]:
                 "After the response's `|` come addition terms, joined by `+`: `y | trials(n) + weights(w) ~ x`."
             )
         name = call.function.removeprefix("resp_")
-        if name not in ADDITIONS:
-            raise call.place.error(f"There is no addition term {quote(name)}. {suggest(name, ADDITIONS, 'terms')}")
+        if name not in terms:
+            raise call.place.error(f"There is no addition term {quote(name)}. {suggest(name, terms, 'terms')}")
         if name in additions:
             raise call.place.error(f"`{name}()` is given twice.")
         additions[name] = call

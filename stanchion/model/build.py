@@ -13,7 +13,7 @@ from stanchion.model.building.columns import ColumnLayout
 from stanchion.model.building.families import find_family, find_link
 from stanchion.model.building.given_priors import GivenPriors
 from stanchion.model.building.groupings import build_groupings
-from stanchion.model.building.left_side import LeftSide, find_categories, read_left_side
+from stanchion.model.building.left_side import LeftSide, addition_names, read_left_side
 from stanchion.model.building.parameters import ParameterBuilder
 from stanchion.model.building.right_sides import RightSide, assign, read_right_side
 from stanchion.model.building.rough_fit import with_room
@@ -21,7 +21,7 @@ from stanchion.model.building.sources import complete_rows, find_sources
 from stanchion.model.building.variables import Learner
 from stanchion.model.cases import counted_rows
 from stanchion.model.design import Design
-from stanchion.model.families.base import Family
+from stanchion.model.families.base import Family, Options
 from stanchion.model.frame import Frame, names_in
 from stanchion.model.limits import ModelLimits
 from stanchion.model.outcomes import read_response
@@ -47,7 +47,7 @@ class Built:
 def build_model(request: ModelRequest, table: Table, limits: ModelLimits | None = None) -> Built:
     limits = limits or ModelLimits()
     texts = (request.formula,) if isinstance(request.formula, str) else tuple(request.formula)
-    formulas = read_formulas(texts)
+    formulas = read_formulas(texts, addition_names())
     family_type = find_family(request.family)
     link = find_link(request.link, family_type.links(), f"The {family_type.name} family")
     left = read_left_side(formulas, family_type)
@@ -55,7 +55,8 @@ def build_model(request: ModelRequest, table: Table, limits: ModelLimits | None 
     others = {name: read_right_side(node, left, table) for name, node in formulas.others.items()}
 
     learner = _learner(request, table, left, [main, *others.values()])
-    family = family_type(link, find_categories(learner, left.response, family_type, limits))
+    categories = family_type.response_type.find_categories(learner, left.response, family_type.name, limits)
+    family = family_type(link, Options(categories))
     sides = assign(family, main, others, request.links, left.only_se)
     outcome = left.outcome(learner.frame, family)
     response = read_response(learner.frame, outcome, family)
@@ -94,11 +95,10 @@ def build_model(request: ModelRequest, table: Table, limits: ModelLimits | None 
 
 def _learner(request: ModelRequest, table: Table, left: LeftSide, sides: list[RightSide]) -> Learner:
     uses: list[tuple[Role, Node]] = [("response", left.response)]
-    uses += [("addition", node) for field, node in left.additions.items() if field != "y2"]
+    uses += [("addition", node) for field, node in left.additions.items() if field not in left.with_gaps]
     uses += [use for side in sides for use in side.uses()]
-    # The end of an interval is only needed in rows that are censored by one, so its gaps drop no row.
     needed = {name.name for _, node in uses for name in names_in(node)}
-    uses += [("addition", left.additions["y2"])] if "y2" in left.additions else []
+    uses += [("addition", left.additions[field]) for field in left.with_gaps]
     notices: list[Notice] = []
     sources = find_sources(table, uses, request.factors, notices)
     rows = complete_rows(table, [source.name for source in sources if source.name in needed], notices)
@@ -112,7 +112,7 @@ def _check_informative(
         raise DataError("Every weight is 0, so no row counts.", code="invalid_addition")
     if only_se and response.se is not None:
         frame.refuse(response.se == 0, "The standard error is 0", "It must be above 0.", code="invalid_addition")
-    exact = family.kind == "number" and not family.support.discrete and response.se is None
+    exact = not family.support.discrete and response.se is None
     y = response.y[counted_rows(response)]
     if exact and not prior_only and frame.rows > 1 and y.min() == y.max():
         detail = (

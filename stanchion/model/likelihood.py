@@ -54,7 +54,7 @@ def expected(family: Family, response: Response, values: Values) -> Array:
     p = values.given(response)
     mean = family.mean(p)
     if not _is_truncated(response):
-        return mean if family.kind in ("ordinal", "nominal") else np.broadcast_to(mean, p.shape)
+        return mean if family.response_type.mean_categories else np.broadcast_to(mean, p.shape)
     lower, upper = truncation(family, response)
     above_lower = np.where(np.isfinite(lower), family.partial_mean(lower, p), mean)
     above_upper = np.where(np.isfinite(upper), family.partial_mean(upper, p), 0.0)

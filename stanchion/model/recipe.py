@@ -59,4 +59,4 @@ class Outcome:
     label: str = "y"  # for an axis or a heading: log(Reaction Time)
     # The column that the response is, or is a smooth and monotone function of; `log_jacobian` leads to its scale.
     column: str | None = None
-    additions: tuple[tuple[str, str], ...] = ()  # a field of Response, and the expression for it
+    additions: tuple[tuple[str, str], ...] = ()  # each column of an addition term, and the expression for it

@@ -1,7 +1,7 @@
 """A response as numbers, with the addition terms that travel with its rows."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
 
 from stanchion.arrays import Array, Indices, Mask
@@ -29,13 +29,28 @@ class Response:
     lb: Array | None = None  # truncation, with both ends included; may be infinite in some rows
     ub: Array | None = None
     log_jacobian: Array | None = None  # log |dy / d(column)| of a transformed response, 0 where a row has a probability
+    extras: Mapping[str, Array] = field(default_factory=dict)  # the columns of a family's own addition terms
+
+    @staticmethod
+    def of(y: Array, columns: Mapping[str, Array]) -> "Response":
+        """With the columns of any addition terms, by name."""
+        shared = {each.name for each in fields(Response)}
+        extras = {name: column for name, column in columns.items() if name not in shared}
+        return Response(y, extras=extras, **{name: column for name, column in columns.items() if name in shared})
+
+    @property
+    def known(self) -> dict[str, Array]:
+        """The columns that a family's own density reads. The others act on every family alike."""
+        columns = {"trials": self.trials, "se": self.se, **self.extras}
+        return {name: column for name, column in columns.items() if column is not None}
 
     @property
     def is_censored(self) -> bool:
         return self.censoring is not None and bool(self.censoring.any())
 
     def map(self, function: Callable[[Array], Array]) -> "Response":
-        return Response(**{name: function(array) for name, array in vars(self).items() if array is not None})
+        shared = {name: function(a) for name, a in vars(self).items() if name != "extras" and a is not None}
+        return Response(extras={name: function(a) for name, a in self.extras.items()}, **shared)
 
     def take(self, rows: Indices | Mask | slice) -> "Response":
         return self.map(lambda array: array[rows])

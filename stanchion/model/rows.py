@@ -33,7 +33,7 @@ def make_design(
 ) -> Design:
     """The design of these rows of the table, or of all. Only the columns that the options call for need be there.
 
-    Without `response`, y is NaN and weights and censoring are left out. `additions` (fields of Response), `dpars` and
+    Without `response`, y is NaN and weights and censoring are left out. `additions` (the terms' names), `dpars` and
     `groups` narrow what is read. Groups that the fit never saw are refused, or numbered after the fit's levels; with
     "all", the grouping columns are not read and every row is in one new group.
     """

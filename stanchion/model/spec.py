@@ -6,7 +6,7 @@ from functools import cached_property
 
 from stanchion.model.distributions import Prior
 from stanchion.model.families import FAMILIES
-from stanchion.model.families.base import Family
+from stanchion.model.families.base import Family, Options
 from stanchion.model.links import LINKS
 from stanchion.model.recipe import Factor, Outcome, Part, Source
 
@@ -119,7 +119,7 @@ class Model:
 
     @cached_property
     def family(self) -> Family:
-        return FAMILIES[self.family_name](LINKS[self.link], self.categories)
+        return FAMILIES[self.family_name](LINKS[self.link], Options(self.categories))
 
     @cached_property
     def priors(self) -> dict[str, Prior]:

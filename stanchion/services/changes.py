@@ -126,7 +126,7 @@ def _broken_factors(before: Model, after: Model) -> Iterator[str]:
             yield from _recoded(known[new.variable], new, has_reference=has_reference)
     if before.categories and after.categories and before.outcome.expression == after.outcome.expression:
         old, new = (Factor(model.outcome.label, model.categories) for model in (before, after))
-        if after.family.kind == "nominal":
+        if after.family.response_type.reference is not None:
             yield from _recoded(old, new, has_reference=True)
         elif old != new:
             yield _relevelled(old, new)

@@ -12,7 +12,7 @@ from stanchion.model.replicates import Replicator
 from stanchion.model.response import Response
 from stanchion.posterior.limits import CHECKED_VALUES, require_returnable
 from stanchion.posterior.parts import partition, with_weight
-from stanchion.posterior.predicting.checks import check, default_statistics, read_statistic
+from stanchion.posterior.predicting.checks import check, read_statistic
 from stanchion.posterior.predicting.overlap import overlap_rows
 from stanchion.posterior.predicting.predictions import scale_notices
 from stanchion.posterior.streams import stream
@@ -29,7 +29,7 @@ type Source = Literal["posterior", "prior"]
 
 def checks(fitted: Fitted, request: ChecksRequest) -> Answer:
     model, (table, design) = fitted.model, with_weight(fitted.used, fitted.design)
-    texts = request.statistics or default_statistics(model)
+    texts = request.statistics or model.family.response_type.default_statistics()
     statistics = [read_statistic(text, model, table) for text in texts]
     parts = partition(request.by, model, table)
     entries, simulated = parts.count * len(texts), Replicator.of(model.family, design.response).work

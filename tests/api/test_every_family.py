@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 from stanchion.model.families import FAMILIES
+from stanchion.model.families.additions.trials import TRIALS
+from stanchion.model.response_types.binary import Binary
+from stanchion.model.response_types.number import Number
 from stanchion.posterior.blocks import pointwise
 from stanchion.posterior.comparing.integration import neighbourhoods
 from stanchion.posterior.comparing.psis import leave_out
@@ -16,9 +19,11 @@ def request_for(name):
     g, arm = np.repeat(np.arange(6), 12), np.tile([0, 1], 36)
     eta = 0.5 * arm + 0.4 * rng.normal(size=6)[g]
     latent, family = eta + 0.5 * rng.normal(size=72), FAMILIES[name]
-    if family.kind != "number":
-        y = np.digitize(latent + rng.normal(size=72), [0.2] if family.kind == "binary" else [-0.2, 0.7])
-    elif "trials" in family.additions:
+    if not isinstance(family.response_type, Number):
+        y = np.digitize(
+            latent + rng.normal(size=72), [0.2] if isinstance(family.response_type, Binary) else [-0.2, 0.7]
+        )
+    elif TRIALS in family.additions:
         y = rng.binomial(10, 1 / (1 + np.exp(-latent)))
     elif family.support.discrete:
         y = rng.poisson(4 * np.exp(latent))
@@ -26,7 +31,7 @@ def request_for(name):
         y = 1 / (1 + np.exp(-latent)) if family.support.upper == 1 else np.exp(latent)
     if name.startswith(("zero", "hurdle")):
         y = y * (rng.random(72) > 0.2)
-    formula = f"y{' | trials(10)' * ('trials' in family.additions)} ~ arm + (1 | g)"
+    formula = f"y{' | trials(10)' * (TRIALS in family.additions)} ~ arm + (1 | g)"
     sampler = {"draws": 250, "chains": 4, "adapt_delta": 0.9, "warmup": 150, "thin": 1}
     link = "log" if name == "inverse_gaussian" else None  # under its usual link some groups have no mean
     return {"data": records(y=y, arm=arm, g=g), "formula": formula, "family": name, "link": link, "sampler": sampler}

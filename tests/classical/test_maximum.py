@@ -11,7 +11,10 @@ from stanchion.classical.maximum import maximise
 from stanchion.classical.profiles import profile
 from stanchion.model.draws import Draws
 from stanchion.model.families import FAMILIES
+from stanchion.model.families.additions.trials import TRIALS
 from stanchion.model.likelihood import simulate
+from stanchion.model.response_types.binary import Binary
+from stanchion.model.response_types.ordered import Ordered
 from tests.classical.simulated import build, codes, grouped, maximum, named, one_way
 
 TRUTH = {"sigma": 0.5, "shape": 3, "phi": 8, "nu": 4, "zi": 0.3, "hu": 0.3, "ndt": 2, "beta": 0.8, "disc": 1}
@@ -21,10 +24,10 @@ TRUTH |= {"zoi": 0.2, "coi": 0.4, "alpha": 3, "b_Intercept[1]": -0.5, "b_Interce
 @pytest.mark.parametrize("name", FAMILIES)
 def test_every_family_recovers_simulated_truth(name):
     rng, family, n = np.random.default_rng(1), FAMILIES[name], 1200
-    labels = {"binary": 2, "ordinal": 3, "nominal": 3}.get(family.kind, 3 if family.support.discrete else 0)
-    y = np.arange(n) % labels + (family.kind == "ordinal") if labels else rng.uniform(0.1, 0.9, n)
+    labels = 2 if isinstance(family.response_type, Binary) else 3 if family.support.discrete else 0
+    y = np.arange(n) % labels + isinstance(family.response_type, Ordered) if labels else rng.uniform(0.1, 0.9, n)
     data = {"y": y, "x": rng.uniform(-1, 1, n), "g": np.arange(n) // 30, "n": np.full(n, 10)}
-    formula = f"y {'| trials(n)' * ('trials' in family.additions)} ~ x + (1 | g)"
+    formula = f"y {'| trials(n)' * (TRIALS in family.additions)} ~ x + (1 | g)"
     model, design = build(formula, data, family=name, **({"link": "log"} if name == "inverse_gaussian" else {}))
     truth = np.array([TRUTH.get(parameter, 0.4) for parameter in model.parameter_names])
     effects = {"g": 0.4 * rng.normal(size=(len(model.groupings[0].effects), 40, 1))}

@@ -6,7 +6,9 @@ from pydantic import TypeAdapter
 
 from stanchion.errors import StanchionError, TooLarge
 from stanchion.model.families import FAMILIES
+from stanchion.model.families.additions.trials import TRIALS
 from stanchion.model.limits import ModelLimits
+from stanchion.model.response_types.binary import Binary
 from stanchion.model.rows import make_design
 from stanchion.model.spec import Model
 from tests.model.study import ROWS, STUDY, build, changed, notices, refusal, study
@@ -48,8 +50,8 @@ def test_any_column_name_works_in_every_position(name, role):
 
 @pytest.mark.parametrize("family", FAMILIES.values())
 def test_every_family_takes_a_formula_for_each_parameter(family):
-    response = "hit" if family.kind == "binary" else "k" if family.support.discrete else "I(w / 3)"
-    first = f"{response}{' | trials(n)' * ('trials' in family.additions)} ~ x + (1 | g)"
+    response = "hit" if isinstance(family.response_type, Binary) else "k" if family.support.discrete else "I(w / 3)"
+    first = f"{response}{' | trials(n)' * (TRIALS in family.additions)} ~ x + (1 | g)"
     plain = build(first, family=family.name).model
     others = [p.name for p in plain.family.parameters if not p.main and not p.threshold]
     full = build([first, *(f"{dpar} ~ b + (1 | g)" for dpar in others)], family=family.name).model

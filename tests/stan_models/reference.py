@@ -15,7 +15,7 @@ def centred_parameters(draws):
     for predictor in model.predictors:
         if predictor.means is not None:
             shift = np.array(predictor.means) @ draws.coefficients(predictor)
-            if model.family.kind == "ordinal":
+            if any(parameter.threshold for parameter in model.family.parameters):
                 named |= {name: value - shift for name, value in named.items() if name.startswith("b_Intercept[")}
             else:
                 named[predictor.coefficients[0].name] = named[predictor.coefficients[0].name] + shift

@@ -69,12 +69,7 @@ def _grouping(terms: Terms, parameters: ParameterBuilder, limits: ModelLimits) -
         keys=tuple(map(tuple, keys.tolist())) if len(variables) > 1 else (),
     )
     family = parameters.family
-    if (
-        len(levels) == len(index)
-        and family.kind == "number"
-        and not family.support.discrete
-        and parameters.response.se is None
-    ):
+    if len(levels) == len(index) and not family.support.discrete and parameters.response.se is None:
         message = (
             f"Each level of {quote(name)} has one row, so little but the priors parts its sd from the rows' own noise."
         )

@@ -30,7 +30,7 @@ class Separation:
 
     def __init__(self, family: Family, response: Response, scales: Mapping[str, Scale], dpar: str, link: Link) -> None:
         self._weights = np.ones(len(response.y)) if response.weights is None else response.weights
-        self._binary = dpar == "mu" and (family.kind == "binary" or response.trials is not None)
+        self._binary = dpar == "mu" and family.counts_successes
         typical = {name: np.array([scale.centre], dtype=float) for name, scale in scales.items()}
         centre, width = scales[dpar].on_link(link)[0], scales[dpar].prior_width(link)
 

@@ -2,19 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar, Literal
+from importlib.resources.abc import Traversable
+from typing import ClassVar
 
 import numpy as np
 
 from stanchion.arrays import Array, Mask
 from stanchion.model.distributions import Prior
+from stanchion.model.families.additions.base import Addition
+from stanchion.model.families.additions.censoring import CENS
+from stanchion.model.families.additions.trials import TRIALS
+from stanchion.model.families.additions.truncation import TRUNC
+from stanchion.model.families.additions.weights import WEIGHTS
 from stanchion.model.families.scales import Scale
 from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.families.support import Support
 from stanchion.model.links import IDENTITY, LOG, Link
 from stanchion.model.response import Response
+from stanchion.model.response_types.base import ResponseType
+from stanchion.model.response_types.number import Number
 
 TINY = 1e-300  # stands in for a positive number that has rounded to 0
 
@@ -28,7 +36,7 @@ class Parameter:
     main: bool = False  # the response's formula is this parameter's: mu, or each category's mu
     threshold: bool = False  # lies above the threshold before it, takes the Intercept's prior, and has no formula
     floor: bool = False  # no response lies below it, so with a formula each row puts a wall in the posterior
-    is_logarithm: bool = False  # of a geometric mean, even with the identity link
+    logarithm_of: str | None = None  # what it is the logarithm of, even with the identity link
     may_be_infinite: bool = False  # the family then becomes a simpler one, as Student's becomes the normal
 
     def can_escape(self, link: Link) -> bool:
@@ -42,8 +50,8 @@ class Parameter:
 class Values:
     """The family's parameters for some rows. All arrays broadcast against each other and the response.
 
-    A parameter with a link is given by its linear predictor, and any other by its value. `trials` and `se` join
-    them as plain values.
+    A parameter with a link is given by its linear predictor, and any other by its value. The columns of addition
+    terms, such as `trials` and `se`, join them as plain values.
     """
 
     linear: Mapping[str, Array]
@@ -71,9 +79,15 @@ class Values:
         return np.broadcast_shapes(*(array.shape for array in self.linear.values()))
 
     def given(self, response: Response) -> "Values":
-        """With the trials and standard errors of these rows."""
-        known = {"trials": response.trials, "se": response.se}
-        return Values({**self.linear, **{name: a for name, a in known.items() if a is not None}}, self.links)
+        """With what the addition terms say of these rows."""
+        return Values({**self.linear, **response.known}, self.links)
+
+
+@dataclass(frozen=True)
+class Options:
+    """What settles a family besides its link. It comes from the request or the data, and is stored with the model."""
+
+    categories: tuple[str, ...] = ()
 
 
 class Family(ABC):
@@ -82,10 +96,11 @@ class Family(ABC):
     name: ClassVar[str]
     meaning: str  # for the report: what the distribution is, in a clause
     support: ClassVar[Support]
-    # How the response column is read. All but "number" give the position of each row's label in `categories`.
-    kind: ClassVar[Literal["number", "binary", "ordinal", "nominal"]] = "number"
-    # A family that takes `trials` needs it; one that takes `cens` or `trunc` defines both tails.
-    additions: ClassVar[frozenset[str]] = frozenset({"weights", "cens", "trunc"})
+    response_type: ResponseType = Number()  # an instance of the family has it with its categories
+    # The terms that it takes, in the order of their checks. A family that takes `cens` or `trunc` defines both tails.
+    additions: ClassVar[tuple[Addition, ...]] = (WEIGHTS, TRUNC, CENS)
+    # The `.stan` files of the functions that its Stan expressions call.
+    stan_functions: tuple[Traversable, ...] = ()
     # The links that a request's `link` may name, where they are not simply mu's.
     response_links: ClassVar[tuple[Link, ...]] = ()
     # Whether `stan_cdf` and `stan_survival` also take vectors, giving a value a row or their sum.
@@ -96,9 +111,31 @@ class Family(ABC):
     normal_scale: ClassVar[Link | None] = None
     parameters: tuple[Parameter, ...]
 
-    def __init__(self, link: Link, categories: tuple[str, ...] = ()) -> None:
+    def __init__(self, link: Link, options: Options) -> None:
         self.link = link
-        self.categories = categories
+        self.response_type = replace(self.response_type, categories=options.categories)
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        return self.response_type.categories
+
+    @property
+    def counts_successes(self) -> bool:
+        """Whether the response is the successes in one trial or more, so that `mu` is their expected share."""
+        return TRIALS in self.additions
+
+    @property
+    def gives_shares(self) -> bool:
+        """Whether its data are best seen as shares: of the rows in each category, or of the trials that succeed."""
+        return bool(self.categories) or self.counts_successes
+
+    @property
+    def family_of_sums(self) -> str | None:
+        """The name of a family in which the sum of rows with equal predictors says all that the rows do.
+
+        If that family takes `trials`, they are added up too. Otherwise log(rows) is added to the predictor.
+        """
+        return None
 
     @classmethod
     def links(cls) -> tuple[Link, ...]:
@@ -112,6 +149,13 @@ class Family(ABC):
 
     def parameter(self, name: str) -> Parameter:
         return next(parameter for parameter in self.parameters if parameter.name == name)
+
+    def logarithm_factor(self, constants: Mapping[str, float]) -> float | None:
+        """What a main parameter is multiplied by to give its `logarithm_of`, with these parameters held constant.
+
+        It is None where no one factor serves for all rows, as when odds are not proportional.
+        """
+        return 1
 
     @abstractmethod
     def scales(self, response: Response) -> dict[str, Scale]:
@@ -130,7 +174,7 @@ class Family(ABC):
 
     @abstractmethod
     def mean(self, p: Values) -> Array:
-        """The expected response. An ordinal or nominal family adds a last axis, of its categories' probabilities."""
+        """The expected response. With `mean_categories` it has a last axis, of their probabilities."""
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, p: Values) -> Array:

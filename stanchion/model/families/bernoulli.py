@@ -3,12 +3,14 @@
 import numpy as np
 
 from stanchion.arrays import Array
+from stanchion.model.families.additions.weights import WEIGHTS
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.scales import Scale, cases, probability, total
 from stanchion.model.families.stan import NONZERO, ZERO, DensityTerm, StanValues
 from stanchion.model.families.support import COUNTS
 from stanchion.model.links import LOGIT, PROBABILITY_LINKS
 from stanchion.model.response import Response
+from stanchion.model.response_types.binary import Binary
 
 
 def trial_variance(p: Values) -> Array:
@@ -29,8 +31,10 @@ class Bernoulli(Family):
     name = "bernoulli"
     meaning = "a success with probability `mu`"
     support = COUNTS
-    kind = "binary"
-    additions = frozenset({"weights"})
+    response_type = Binary()
+    additions = (WEIGHTS,)
+    counts_successes = True
+    family_of_sums = "binomial"
     parameters = (Parameter("mu", PROBABILITY_LINKS, lower=0, upper=1, main=True),)
 
     def scales(self, response: Response) -> dict[str, Scale]:

@@ -7,7 +7,8 @@ import numpy as np
 
 from stanchion.arrays import Array, Mask
 from stanchion.model.distributions import Prior
-from stanchion.model.families.base import Family, Parameter, Values
+from stanchion.model.families.additions.trials import TRIALS
+from stanchion.model.families.base import Family, Options, Parameter, Values
 from stanchion.model.families.bernoulli import trial_variance
 from stanchion.model.families.beta import PHI, Beta, draw_beta, shapes, stan_shapes
 from stanchion.model.families.binomial import log_choose, success_rate
@@ -42,7 +43,7 @@ class BetaBinomial(Family):
     name = "beta_binomial"
     meaning = "a count of successes whose probability varies about `mu`, less so the greater `phi` is"
     support = COUNTS
-    additions = Family.additions | {"trials"}
+    additions = (TRIALS, *Family.additions)
     parameters = (
         Parameter("mu", (*CDF_LINKS, IDENTITY), lower=0, upper=1, main=True),
         replace(PHI, may_be_infinite=True),
@@ -66,7 +67,7 @@ class BetaBinomial(Family):
         return p["trials"] * p["mu"]
 
     def residual_variance(self, p: Values) -> Array:
-        return trial_variance(p) + Beta(self.link).residual_variance(p)
+        return trial_variance(p) + Beta(self.link, Options()).residual_variance(p)
 
     def draw(self, rng: np.random.Generator, p: Values) -> Array:
         return rng.binomial(p["trials"].astype(int), draw_beta(rng, p)).astype(float)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from stanchion.arrays import Array
+from stanchion.model.families.additions.trials import TRIALS
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.bernoulli import trial_variance
 from stanchion.model.families.scales import Scale, probability, total
@@ -32,7 +33,8 @@ class Binomial(Family):
     name = "binomial"
     meaning = "a count of trials that each succeed with probability `mu`"
     support = COUNTS
-    additions = Family.additions | {"trials"}
+    additions = (TRIALS, *Family.additions)
+    family_of_sums = "binomial"
     parameters = (Parameter("mu", PROBABILITY_LINKS, lower=0, upper=1, main=True),)
 
     def scales(self, response: Response) -> dict[str, Scale]:

@@ -5,24 +5,28 @@ from functools import partial
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.model.families.base import Parameter, Values
+from stanchion.model.families.base import Options, Parameter, Values
 from stanchion.model.families.categories import CategoryFamily, category_rows, pick
 from stanchion.model.families.scales import Scale, latent
 from stanchion.model.families.special import special
 from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.links import IDENTITY, LOGIT, Link
 from stanchion.model.response import Response
+from stanchion.model.response_types.unordered import Unordered
+from stanchion.wording import quote
 
 
 class Categorical(CategoryFamily):
     name = "categorical"
     meaning = "a category, with log odds against the first one for each of the others"
-    kind = "nominal"
+    response_type = Unordered()
     response_links = (LOGIT,)
 
-    def __init__(self, link: Link, categories: tuple[str, ...] = ()) -> None:
-        super().__init__(link, categories)
-        self.parameters = tuple(Parameter(f"mu{label}", (IDENTITY,), main=True) for label in categories[1:])
+    def __init__(self, link: Link, options: Options) -> None:
+        super().__init__(link, options)
+        reference, *others = self.categories
+        odds = f"a category's odds against {quote(reference)}"
+        self.parameters = tuple(Parameter(f"mu{label}", (IDENTITY,), main=True, logarithm_of=odds) for label in others)
 
     def scales(self, response: Response) -> dict[str, Scale]:
         first, *others = self.shares(response)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stanchion.arrays import Array
+from stanchion.model.families.additions.weights import WEIGHTS
 from stanchion.model.families.base import Family, Values
 from stanchion.model.families.stan import Rows
 from stanchion.model.families.support import COUNTS
@@ -26,7 +27,7 @@ class CategoryFamily(Family):
     """The response is the position of a label in `categories`."""
 
     support = COUNTS
-    additions = frozenset({"weights"})
+    additions = (WEIGHTS,)
 
     def shares(self, response: Response) -> Array:
         """Of the categories, kept off 0 for one that has no rows."""

@@ -1,17 +1,19 @@
 """Ordered categories, where P(Y <= k) = F(disc * (threshold_k - mu)) and F is the inverse of the link."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.distributions import Prior
-from stanchion.model.families.base import Parameter, Values
+from stanchion.model.families.base import Options, Parameter, Values
 from stanchion.model.families.categories import CategoryFamily, category_rows, pick
 from stanchion.model.families.scales import Scale, latent
 from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.links import CDF_LINKS, IDENTITY, LOGIT, POSITIVE_LINKS, Link
 from stanchion.model.response import Response
+from stanchion.model.response_types.ordered import Ordered
 
 
 class Cumulative(CategoryFamily):
@@ -19,17 +21,20 @@ class Cumulative(CategoryFamily):
 
     name = "cumulative"
     meaning = "an ordered category, set by where a latent value around `mu` falls among thresholds"
-    kind = "ordinal"
+    response_type = Ordered()
     response_links = CDF_LINKS
 
-    def __init__(self, link: Link, categories: tuple[str, ...] = ()) -> None:
-        super().__init__(link, categories)
-        self.thresholds = [f"threshold{k}" for k in range(1, len(categories))]
+    def __init__(self, link: Link, options: Options) -> None:
+        super().__init__(link, options)
+        self.thresholds = [f"threshold{k}" for k in range(1, len(self.categories))]
         self.parameters = (
-            Parameter("mu", (IDENTITY,), main=True),
+            Parameter("mu", (IDENTITY,), main=True, logarithm_of="the odds of a higher category"),
             *(Parameter(name, (IDENTITY,), threshold=True) for name in self.thresholds),
             Parameter("disc", POSITIVE_LINKS, lower=0),
         )
+
+    def logarithm_factor(self, constants: Mapping[str, float]) -> float | None:
+        return constants.get("disc") if self.link is LOGIT else None
 
     def scales(self, response: Response) -> dict[str, Scale]:
         cuts = self.link.apply(np.cumsum(self.shares(response))[:-1])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from stanchion.arrays import Array
+from stanchion.model.families.additions.standard_errors import SE
 from stanchion.model.families.base import Family, Parameter, Values
 from stanchion.model.families.scales import Scale, deviation, location
 from stanchion.model.families.special import special
@@ -34,7 +35,7 @@ class Gaussian(Family):
     name = "gaussian"
     meaning = "normal, with mean `mu` and standard deviation `sigma`"
     support = REALS
-    additions = Family.additions | {"se"}
+    additions = (SE, *Family.additions)
     vectorised_tails = True
     normal_scale = IDENTITY
     parameters = (MU, SIGMA)

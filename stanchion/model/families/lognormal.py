@@ -25,7 +25,10 @@ class Lognormal(Family):
     support = POSITIVE
     vectorised_tails = True
     normal_scale = LOG
-    parameters = (Parameter("mu", (IDENTITY, INVERSE), main=True, is_logarithm=True), SIGMA)
+    parameters = (
+        Parameter("mu", (IDENTITY, INVERSE), main=True, logarithm_of="geometric means of the lognormal part"),
+        SIGMA,
+    )
 
     def scales(self, response: Response) -> dict[str, Scale]:
         logs = replace(response, y=np.log(response.y))

@@ -18,6 +18,10 @@ class Poisson(CountFamily):
     vectorised_tails = True
     parameters = (COUNT_MEAN,)
 
+    @property
+    def family_of_sums(self) -> str | None:
+        return self.name if self.link is LOG else None
+
     def scales(self, response: Response) -> dict[str, Scale]:
         return {"mu": positive_mean(response)}
 

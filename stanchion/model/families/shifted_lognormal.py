@@ -6,7 +6,7 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.distributions import Prior
-from stanchion.model.families.base import TINY, Family, Parameter, Values
+from stanchion.model.families.base import TINY, Family, Options, Parameter, Values
 from stanchion.model.families.lognormal import Lognormal
 from stanchion.model.families.scales import Scale
 from stanchion.model.families.stan import DensityTerm, StanValues
@@ -34,9 +34,9 @@ class ShiftedLognormal(Family):
     vectorised_tails = True
     parameters = (*Lognormal.parameters, Parameter("ndt", POSITIVE_LINKS, lower=0, floor=True))
 
-    def __init__(self, link: Link, categories: tuple[str, ...] = ()) -> None:
-        super().__init__(link, categories)
-        self.unshifted = Lognormal(link)
+    def __init__(self, link: Link, options: Options) -> None:
+        super().__init__(link, options)
+        self.unshifted = Lognormal(link, options)
 
     def scales(self, response: Response) -> dict[str, Scale]:
         fastest = _fastest(response)

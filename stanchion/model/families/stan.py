@@ -1,7 +1,7 @@
 """What a family needs to write its density in Stan."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stanchion.arrays import Mask
 from stanchion.model.links import IDENTITY, Link
@@ -65,11 +65,22 @@ class DensityTerm:
 
     `code` gives a density call, or an elementwise expression that is then summed over the rows. `chance` is its
     exponential, if that is a probability and cheaper. Rows are then multiplied together, which saves most logarithms.
+    Code that is not `vectorised` is given one row at a time, so a family's own Stan function need only take numbers.
     """
 
     code: Callable[[StanValues], str]
     rows: Rows | None = None
     chance: Callable[[StanValues], str] | None = None
+    vectorised: bool = True
+
+    def within(self, rows: Rows) -> "DensityTerm":
+        """The same term, for only those of its rows that are also among these."""
+        own = self.rows
+        if own is None or own == rows:
+            return replace(self, rows=rows)
+        return replace(
+            self, rows=Rows(f"{rows.name}_{own.name}", lambda response: rows.test(response) & own.test(response))
+        )
 
 
 # The Jacobian of a density that is written in log(y).

@@ -4,6 +4,7 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.distributions import Prior
+from stanchion.model.families.additions.standard_errors import SE
 from stanchion.model.families.base import TINY, Family, Parameter, Values
 from stanchion.model.families.gaussian import MU, SIGMA, stan_total_sd, total_sd
 from stanchion.model.families.scales import Scale, deviation, location
@@ -18,7 +19,7 @@ class Student(Family):
     name = "student"
     meaning = "centred on `mu` with scale `sigma`, and with tails that are heavier the smaller `nu` is"
     support = REALS
-    additions = Family.additions | {"se"}
+    additions = (SE, *Family.additions)
     vectorised_tails = True
     discounts_rows = True
     parameters = (MU, SIGMA, Parameter("nu", (LOGM1, IDENTITY), lower=1, may_be_infinite=True))

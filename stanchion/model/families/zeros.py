@@ -7,7 +7,7 @@ import numpy as np
 
 from stanchion.arrays import Array, Mask
 from stanchion.model.distributions import Prior
-from stanchion.model.families.base import Family, Parameter, Values
+from stanchion.model.families.base import Family, Options, Parameter, Values
 from stanchion.model.families.counts import CountFamily
 from stanchion.model.families.scales import Scale, cases, probability
 from stanchion.model.families.stan import NONZERO, ZERO, DensityTerm, StanValues
@@ -27,9 +27,10 @@ class _WithZeros[Base: Family](Family):
     rest: ClassVar[str] = ""
     share_width: ClassVar[float] = 2.5
 
-    def __init__(self, link: Link, categories: tuple[str, ...] = ()) -> None:
-        super().__init__(link, categories)
-        self.base = self.base_family(link)
+    def __init__(self, link: Link, options: Options) -> None:
+        super().__init__(link, options)
+        self.base = self.base_family(link, options)
+        self.stan_functions = (*self.base.stan_functions, *self.stan_functions)
         self.share = self.parameters[-1].name
         self.meaning = f"0 with probability `{self.share}`, and otherwise {self.rest}{self.base.meaning}"
 
@@ -48,14 +49,17 @@ class _WithZeros[Base: Family](Family):
     def draw_rest(self, rng: np.random.Generator, p: Values) -> Array:
         return self.base.draw(rng, p)
 
-    def extra_zeros(self, zeros: float, rows: float, base: dict[str, Scale]) -> float:
-        """About how many of the zeros the base family does not account for."""
+    def extra_zeros(self, zeros: float, rows: float, typical: Values) -> float:
+        """About how many of the zeros the base family does not account for, at `typical` values of it."""
         return zeros
 
     def scales(self, response: Response) -> dict[str, Scale]:
         positive, rows = response.take(response.y > 0), cases(response)
-        base = self.base.scales(positive if cases(positive) else Response(np.ones(1)))
-        share = probability(self.extra_zeros(rows - cases(positive), rows, base), rows, Prior("beta", (1, 1)))
+        stand_in = Response.of(np.ones(1), dict.fromkeys(response.known, np.ones(1)))  # for data that are all zeros
+        rest = positive if cases(positive) else stand_in
+        base = self.base.scales(rest)
+        typical = Values({name: np.array(scale.centre) for name, scale in base.items()}, {}).given(rest)
+        share = probability(self.extra_zeros(rows - cases(positive), rows, typical), rows, Prior("beta", (1, 1)))
         return {**base, self.share: replace(share, width=self.share_width)}
 
     def log_density(self, y: Array, p: Values) -> Array:
@@ -80,7 +84,7 @@ class _WithZeros[Base: Family](Family):
         return np.exp(self.log_weight(p)) * self.base.partial_mean(y, p)
 
     def stan_density(self, p: StanValues) -> list[DensityTerm]:
-        positive = [replace(term, rows=NONZERO) for term in (DensityTerm(self.stan_weight), *self.base.stan_density(p))]
+        positive = [term.within(NONZERO) for term in (DensityTerm(self.stan_weight), *self.base.stan_density(p))]
         return [
             DensityTerm(self.stan_zero, ZERO),
             *positive,
@@ -133,6 +137,6 @@ class ZeroInflated(_WithZeros[CountFamily]):
     def stan_zero(self, p: StanValues) -> str:
         return f"log_sum_exp({p.log('zi')}, {p.log1m('zi')} + {self.base.stan_zero(p)})"
 
-    def extra_zeros(self, zeros: float, rows: float, base: dict[str, Scale]) -> float:
-        log_zero = self.base.log_zero(Values({name: np.array(scale.centre) for name, scale in base.items()}, {}))
+    def extra_zeros(self, zeros: float, rows: float, typical: Values) -> float:
+        log_zero = np.mean(self.base.log_zero(typical))
         return max(zeros - (rows - zeros) / float(np.expm1(np.minimum(-log_zero, 50))), zeros / 10)

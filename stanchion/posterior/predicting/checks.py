@@ -16,7 +16,6 @@ from stanchion.model.replicates import Replicator
 from stanchion.model.samples import Sample
 from stanchion.model.spec import Model
 from stanchion.posterior.blocks import blocks, take_draws
-from stanchion.posterior.predicting.predictions import as_numbers
 from stanchion.tables.table import Table, label_of
 from stanchion.wording import quote, suggest
 
@@ -40,12 +39,6 @@ _PLAIN: dict[str, Statistic] = {
     "skewness": _skewness,
     "zeros": lambda sample, _: sample.mean(sample.y == 0),
 }
-
-
-def default_statistics(model: Model) -> list[str]:
-    if model.family.kind in ("ordinal", "nominal"):
-        return [str(Call("share", (Text(label),))) for label in model.categories]
-    return ["mean", "sd"] if model.family.kind == "binary" else ["mean", "sd", "min", "max"]
 
 
 def read_statistic(text: str, model: Model, table: Table) -> Statistic:
@@ -73,7 +66,7 @@ def _response_value(node: Node, model: Model) -> float:
     label = node.name if isinstance(node, Name) else node.value if isinstance(node, Text) else label_of(constant(node))
     if label not in model.categories:
         raise node.place.error(f"There is no category {quote(label)}. {suggest(label, model.categories, 'categories')}")
-    return float(as_numbers(model, np.array(float(model.categories.index(label)))))
+    return float(model.family.response_type.as_numbers(np.array(float(model.categories.index(label)))))
 
 
 def _correlation(sample: Sample, column: Array) -> Array:
@@ -107,7 +100,7 @@ def check(
     model, replicator = draws.model, Replicator.of(draws.model.family, design.response)
 
     def figures(sample: Sample, rows: Indices, size: float) -> Array:
-        sample = Sample(as_numbers(model, sample.y), rows[sample.rows], sample.weights)
+        sample = Sample(model.family.response_type.as_numbers(sample.y), rows[sample.rows], sample.weights)
         return np.where(np.isnan(sample.y).any(axis=0), np.nan, [statistic(sample, size) for statistic in statistics])
 
     replicated = np.empty((len(parts), len(statistics), draws.count))

@@ -27,7 +27,6 @@ from stanchion.tables.table import Table, label_of
 from stanchion.wording import join, listing, quote, suggest
 
 MOST_VALUES = 12  # of a column of numbers that each get a mean of their own
-_OF_NEW_RESPONSES = ("trials", "se", "lb", "ub")
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,8 @@ def reference_grid(
     """The columns of these groupings are factors of the grid too. `only_named` keeps it to those of `by` and `at`."""
     keys = [sorted(columns_of(model, g.variables)) for g in model.groupings if g.name in groupings]
     grouped = {name for key in keys for name in key}
-    added = columns_of(model, [text for field, text in model.outcome.additions if field in _OF_NEW_RESPONSES])
+    terms = [term for term in model.family.additions if term.needed_for_new_rows]
+    added = columns_of(model, [text for term in terms for text in term.written_in(model.outcome).values()])
     sources = {s.name: s for s in model.sources if {"predictor", "offset"} & {*s.roles} or s.name in grouped | added}
     for name in (*by, *at):
         if name not in sources and any(s.name == name and "group" in s.roles for s in model.sources):

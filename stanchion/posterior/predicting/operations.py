@@ -75,7 +75,7 @@ def _logarithm(quantity: Quantity) -> Logarithm | None:
     steps = [_of_link(model, parameter.name)] if quantity.kind == "linear" else []
     if parameter.main and not quantity.is_of_response:
         steps.append(_of_main_parameter(model, parameter.name))
-    if parameter.main and model.family.kind == "number":
+    if parameter.main and not model.categories:
         steps.append(_of_response(parse(model.outcome.expression), dict(model.constants)))
     if len(logarithms := [step for step in steps if step]) > 1:
         raise _no_ratio("These values are logarithms of logarithms", "Ask for the kind `mean` without `dpar`")
@@ -96,15 +96,12 @@ def _of_link(model: Model, dpar: str) -> Logarithm | None:
 
 
 def _of_main_parameter(model: Model, dpar: str) -> Logarithm | None:
-    family = model.family
-    if family.kind == "nominal":
-        return Logarithm(f"a category's odds against {quote(model.categories[0])}")
-    if family.kind == "ordinal":
-        disc = model.priors.get("disc")
-        if family.link is not LOGIT or disc is None or not disc.is_constant:
-            raise _no_ratio("This model's odds are not proportional", "Ask for the kind `mean` without `dpar`")
-        return Logarithm("the odds of a higher category", disc.arguments[0])
-    return Logarithm("geometric means of the lognormal part") if family.parameter(dpar).is_logarithm else None
+    if (of := model.family.parameter(dpar).logarithm_of) is None:
+        return None
+    constants = {name: prior.arguments[0] for name, prior in model.priors.items() if prior.is_constant}
+    if (factor := model.family.logarithm_factor(constants)) is None:
+        raise _no_ratio("This model's odds are not proportional", "Ask for the kind `mean` without `dpar`")
+    return Logarithm(of, factor)
 
 
 def _of_response(response: Node, constants: Mapping[str, tuple[float, ...]]) -> Logarithm | None:

@@ -131,12 +131,11 @@ def _bins(grid: Predictions, row: int, edges: Array) -> Array:
     at_most = replace(response, y=y, censoring=np.full(y.shape, float(Censoring.LEFT)))
 
     def cdf(at: Values) -> Array:
-        if family.kind == "number":
-            below = np.where(y >= lower, np.exp(log_likelihood(family, at_most, at)), 0)
-        elif family.kind == "binary":
-            below = 1 - expected(family, response, at)
+        if family.categories:
+            probabilities = family.response_type.probabilities(expected(family, response, at))
+            below = probabilities[:, 0, :, :-1].cumsum(axis=2).swapaxes(1, 2)
         else:
-            below = expected(family, response, at)[:, 0, :, :-1].cumsum(axis=2).swapaxes(1, 2)
+            below = np.where(y >= lower, np.exp(log_likelihood(family, at_most, at)), 0)
         # 1 is added so that an average over groups is refined by its absolute error, and not by that of a far tail.
         return np.where(in_range(family, at), 1 + below, np.nan)
 

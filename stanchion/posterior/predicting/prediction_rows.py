@@ -62,7 +62,7 @@ class PredictionPlan:
             self._labels = {"row": pl.Series(positions + 1)}
             self._columns = {name: pl.Series(table[name].cells(), strict=False) for name in request.keep}
         else:
-            if request.kind == "response" and draws.model.family.kind == "nominal":
+            if request.kind == "response" and not draws.model.family.response_type.has_order:
                 raise InvalidInput("Unordered categories have no sum. The kind `mean` gives each one's expected count.")
             parts, predictions.weights = partition(request.aggregate.by, draws.model, table), weights
             if extra := [name for name in request.keep if name not in parts.columns]:

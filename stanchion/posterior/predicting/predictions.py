@@ -9,9 +9,9 @@ from stanchion.arrays import Array, Indices
 from stanchion.errors import InvalidInput
 from stanchion.formula.algebra import as_node, expand
 from stanchion.formula.parse import parse
-from stanchion.formula.syntax import Name
 from stanchion.model.design import Design, GroupDesign
 from stanchion.model.draws import Draws
+from stanchion.model.families.additions.truncation import TRUNC
 from stanchion.model.families.base import Values
 from stanchion.model.frame import names_in
 from stanchion.model.likelihood import expected, in_range, simulate
@@ -25,36 +25,13 @@ from stanchion.posterior.weights import equal_cases
 from stanchion.schemas.common import Notice
 from stanchion.schemas.predictions import Groups, Kind
 from stanchion.tables.table import Table
-from stanchion.wording import count, join, quote
-
-
-def category_numbers(model: Model) -> Array | None:
-    """For each category of an ordinal or categorical response: its label if all are numbers, and else 1, 2..."""
-    if model.family.kind not in ("ordinal", "nominal"):
-        return None
-    try:
-        return np.array(model.categories, dtype=float)
-    except ValueError:
-        return np.arange(1.0, len(model.categories) + 1)
-
-
-def as_numbers(model: Model, y: Array) -> Array:
-    """Responses, with a number in place of each category's position."""
-    numbers = category_numbers(model)
-    return y if numbers is None else np.append(numbers, np.nan)[np.nan_to_num(y, nan=-1).astype(int)]
+from stanchion.wording import count
 
 
 def scale_notices(model: Model) -> list[Notice]:
     """What the numbers that stand for responses mean, where they are not the user's own."""
-    numbers = category_numbers(model)
-    if numbers is not None and tuple(f"{number:g}" for number in numbers) != model.categories:
-        meanings = join(
-            f"{number:g} is {quote(label)}" for number, label in zip(numbers, model.categories, strict=True)
-        )
-        return [Notice(code="response_scale", message=f"Categories are given by number: {meanings}.")]
-    if model.family.kind == "number" and not isinstance(parse(model.outcome.expression), Name):
-        return [Notice(code="response_scale", message=f"Responses are on the scale of {quote(model.outcome.label)}.")]
-    return []
+    note = model.family.response_type.scale_note(parse(model.outcome.expression), model.outcome.label)
+    return [Notice(code="response_scale", message=note)] if note else []
 
 
 def own_groupings(model: Model, groups: Groups) -> list[str]:
@@ -108,16 +85,16 @@ class Quantity:
 
     @property
     def additions(self) -> list[str]:
-        """The addition terms that it depends on. A standard error moves a mean only under truncation."""
-        fields = [field for field, _ in self.model.outcome.additions] if self.is_of_response else []
-        needs_se = self.kind == "response" or "lb" in fields or "ub" in fields
-        return [field for field in fields if field != "se" or needs_se]
+        """The addition terms that it depends on. Under truncation, all that shapes the distribution moves its mean."""
+        terms = self.model.family.additions if self.is_of_response else ()
+        whole_distribution = self.kind == "response" or TRUNC.written_in(self.model.outcome)
+        return [term.name for term in terms if term.moves_mean or whole_distribution]
 
     @property
     def categories(self) -> tuple[str, ...]:
         """Those that have a value each, if there is more than one value a row."""
-        if self.dpar is None and self.kind == "mean" and category_numbers(self.model) is not None:
-            return self.model.categories
+        if self.dpar is None and self.kind == "mean":
+            return self.model.family.response_type.mean_categories
         return self.model.categories[1:] if self.kind == "linear" and len(self.dpars) > 1 else ()
 
 
@@ -194,9 +171,8 @@ class Predictions:
         if quantity.kind == "linear":
             result = np.stack([values.linear[dpar] for dpar in quantity.dpars], axis=1)
         elif quantity.kind == "response":
-            result = as_numbers(model, simulate(model.family, response, over_groups.draw(values, self.rng), self.rng))[
-                :, None
-            ]
+            y = simulate(model.family, response, over_groups.draw(values, self.rng), self.rng)
+            result = model.family.response_type.as_numbers(y)[:, None]
             self.out_of_range += float(np.isnan(result).sum())
         else:
             result = over_groups.average(mean, values)

@@ -12,6 +12,7 @@ from stanchion.arrays import Array, Indices
 from stanchion.model.cases import spread_rows
 from stanchion.model.design import Design, GroupDesign
 from stanchion.model.draws import Draws
+from stanchion.model.families.additions.truncation import TRUNC
 from stanchion.model.families.support import REALS
 from stanchion.model.likelihood import expected
 from stanchion.model.links import IDENTITY
@@ -25,8 +26,7 @@ RANKING_DRAWS = 40
 
 def is_additive(model: Model) -> bool:
     """Whether the expected response is the linear predictor, so that averaging over rows or groups is trivial."""
-    truncated = any(field in ("lb", "ub") for field, _ in model.outcome.additions)
-    return model.family.support is REALS and model.family.link is IDENTITY and not truncated
+    return model.family.support is REALS and model.family.link is IDENTITY and not TRUNC.written_in(model.outcome)
 
 
 @np.errstate(all="ignore")

@@ -28,24 +28,20 @@ def r_squared(draws: Draws, design: Design, *, groups: bool = True) -> Array:
     """
     design, family = counted(design), draws.model.family
     replicator, rng = Replicator.of(family, design.response), stream(0, "censored responses")
-    positions = np.arange(len(family.categories))
-
-    def coded(y: Array) -> Array:
-        return (y[..., None] == positions) * 1.0 if family.kind == "nominal" else y[..., None]
-
+    response_type = family.response_type
     weights = replicator.cases.weights
-    centre = weights @ coded(design.response.y) / weights.sum()  # about which the squares keep their digits
+    centre = (
+        weights @ response_type.scores(design.response.y) / weights.sum()
+    )  # about which the squares keep their digits
     sums, squares = np.zeros((2, 2, draws.count, len(centre)))
     widest = replicator.most if design.response.is_censored and design.response.weights is not None else 1
     for rows in blocks(design.rows, draws.count * len(centre) * widest):
         part = design.take(rows)
         censored, values = part.response.is_censored, draws.values(part if groups else replace(part, groups={}))
         data = completed(replicator.take(rows), draws.values(part) if censored and not groups else values, rng)
-        fitted = expected(family, as_columns(part.response), values)
-        if family.kind != "nominal":
-            fitted = (fitted @ positions if family.kind == "ordinal" else fitted)[..., None]
+        fitted = response_type.expected_scores(expected(family, as_columns(part.response), values))
         fitted = fitted[data.rows] if censored else fitted
-        for i, deviation in enumerate((fitted - centre, fitted - coded(data.y))):
+        for i, deviation in enumerate((fitted - centre, fitted - response_type.scores(data.y))):
             weighted = deviation if data.weights is None else deviation * data.weights[..., None]
             sums[i] += weighted.sum(axis=0)
             squares[i] += np.einsum("nsk,nsk->sk", weighted, deviation)

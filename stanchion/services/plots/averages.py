@@ -9,6 +9,7 @@ import polars as pl
 from stanchion.arrays import Array, Indices, members
 from stanchion.errors import require_within
 from stanchion.model.cases import sample_rows
+from stanchion.model.families.additions.truncation import TRUNC
 from stanchion.posterior.blocks import blocks, packed, thinned
 from stanchion.posterior.limits import GRID_ROWS
 from stanchion.posterior.predicting.grid import Grid as ReferenceGrid
@@ -40,7 +41,7 @@ def other_columns(subject: Subject, drawn: Sequence[str]) -> list[str]:
     expressions = [part.variable for predictor in predictors for b in predictor.coefficients for part in b.parts]
     expressions += [part.variable for g in model.groupings for e in g.effects for part in e.parts]
     expressions += [offset for predictor in predictors for offset in predictor.offsets]
-    expressions += [text for field, text in model.outcome.additions if field in ("lb", "ub")]
+    expressions += TRUNC.written_in(model.outcome).values()
     used = columns_of(model, expressions)
     return [source.name for source in model.sources if source.name in used and source.name not in drawn]
 

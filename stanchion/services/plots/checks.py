@@ -16,7 +16,6 @@ from stanchion.plots.smoothing import bulk
 from stanchion.plots.style import COLOURS, percentages
 from stanchion.posterior.blocks import thinned
 from stanchion.posterior.parts import partition
-from stanchion.posterior.predicting.predictions import as_numbers
 from stanchion.posterior.streams import stream
 from stanchion.schemas.checks import ChecksRequest
 from stanchion.services.checks import checks, draws_from
@@ -47,7 +46,10 @@ def predictive(subject: Subject) -> Figure:
     if design.response.is_censored:
         return subject.figure(survival(subject, _title(subject, "survival curve"), replicates, chosen, legend, rng))
 
-    both = [sample.with_values(as_numbers(model, sample.y)) for sample in (recorded(design.response), replicates)]
+    both = [
+        sample.with_values(model.family.response_type.as_numbers(sample.y))
+        for sample in (recorded(design.response), replicates)
+    ]
     samples = {label: (both[0].take(rows), both[1].take(rows[replicates.rows])) for label, rows in chosen.items()}
     if (bars := _bars(subject, *both, overlaid=overlaid)) is not None:
         chart = frequencies(samples, subject.response, bars, model.categories)
@@ -102,7 +104,7 @@ def _bars(subject: Subject, data: Sample, replicates: Sample, *, overlaid: bool)
     """The responses that get a bar each, if they are few enough."""
     model = subject.model
     if model.categories:
-        return as_numbers(model, np.arange(len(model.categories), dtype=float))
+        return model.family.response_type.as_numbers(np.arange(len(model.categories), dtype=float))
     if overlaid or not model.family.support.discrete:
         return None
     ends = np.round([*bulk(replicates.y, 0.005, replicates.weights), *bulk(data.y, weights=data.weights)])

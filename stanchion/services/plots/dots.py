@@ -27,7 +27,7 @@ def dots(
     the effects of its rows' groups.
     """
     model = subject.model
-    pooled = model.family.kind != "number" or "trials" in model.family.additions
+    pooled = model.family.gives_shares
     keys = [name for name in ("part", "category", "line") if name in curves]
     raw = raw.join(curves.select(keys).unique(), on=keys, how="semi", maintain_order="left")
     if others:

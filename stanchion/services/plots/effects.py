@@ -133,7 +133,7 @@ def data(subject: Subject) -> Figure:
     )
     margin = stats.t.ppf((1 + prob) / 2, cells["n"].to_numpy() - 1.0) * cells["se"].to_numpy()
     cells = cells.with_columns(estimate="y", prob=prob, lower=pl.col("y") - margin, upper=pl.col("y") + margin)
-    if model.family.kind != "number" or "trials" in model.family.additions:
+    if model.family.gives_shares:
         cells = cells.with_columns(pl.col("lower", "upper").clip(0, 1))
     legend = subject.response if by_category else ", ".join(query.by)
     axes = Axes(x, ResponseScale(subject, None).label, legend, levels, table[x].type == "date" and not levels)

@@ -92,7 +92,7 @@ def shrinkage(subject: Subject) -> Figure:
 def ridge(subject: Subject) -> Figure:
     """What the fit expects in each group, averaged over the group's own rows, beside those rows."""
     grouping, family = subject.grouping(), subject.model.family
-    by_category = family.kind in ("ordinal", "nominal") and subject.query.dpar is None
+    by_category = family.response_type.mean_categories and subject.query.dpar is None
     scale = ResponseScale(subject, family.parameters[0].name if by_category else subject.query.dpar)
     dpar = Quantity(subject.model, "mean", scale.dpar).dpar  # which is thereby known to exist
     raw = responses(subject).rename({"y": "x"})
@@ -116,7 +116,7 @@ def ridge(subject: Subject) -> Figure:
         # The mean of the recorded values of a group with censored rows estimates nothing.
         means = means.select("label", observed=pl.when(~pl.col("censored")).then("observed"))
         rows = rows.join(means, on="label", maintain_order="left")
-        dots = None if family.kind == "binary" else few_dots(subject, raw, MOST_RAW)
+        dots = None if family.categories else few_dots(subject, raw, MOST_RAW)
         whose = " of groups with no censored row" * ("censoring" in raw)
         notes.append(f"Diamonds are the raw means{whose}{'' if dots is None else ', and grey dots the raw values'}.")
     return subject.figure(

@@ -10,7 +10,6 @@ from stanchion.model.cases import sample_rows
 from stanchion.model.response import Censoring, Response
 from stanchion.model.survival import restricted_moments
 from stanchion.posterior.parts import Parts, column_values, partition
-from stanchion.posterior.predicting.predictions import as_numbers
 from stanchion.services.plots.subject import Subject
 from stanchion.tables.table import label_of
 from stanchion.wording import count
@@ -52,7 +51,7 @@ def responses(subject: Subject) -> pl.DataFrame:
     """Each `row` with its `y`, which is a share where there are trials, its `weight`, and how it is censored."""
     response, cases = subject.design.response, subject.cases
     trials = 1 if response.trials is None else np.where(response.trials > 0, response.trials, np.nan)
-    y = as_numbers(subject.model, response.y) / trials
+    y = subject.model.family.response_type.as_numbers(response.y) / trials
     rows = pl.DataFrame({"row": np.arange(len(y)), "y": y, "weight": subject.weights}).fill_nan(None)
     rows = rows.with_columns(cases=cases.weights, squares=cases.squares)
     if response.censoring is None or not response.is_censored:
@@ -91,7 +90,7 @@ def raw_rows(
     if group:
         order = group.of_rows.replace_strict(group.chosen, range(len(group.chosen)), default=None)
         rows = rows.with_columns(line=group.of_rows, line_order=order).drop_nulls("line_order")
-    if model.family.kind not in ("ordinal", "nominal"):
+    if not model.family.response_type.mean_categories:
         return rows
     return pl.concat(
         rows.with_columns(y=(pl.col("code") == k).cast(float), category=pl.lit(label))

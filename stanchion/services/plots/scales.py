@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from stanchion.model.families.additions.trials import TRIALS
+from stanchion.model.families.additions.truncation import TRUNC
 from stanchion.model.links import IDENTITY
 from stanchion.services.plots.subject import Subject
 
@@ -16,7 +18,7 @@ class ResponseScale:
     @property
     def dpar(self) -> str | None:
         """Rows differ in their trials, so successes are drawn as a share of them."""
-        return self.asked or ("mu" if "trials" in self.subject.model.family.additions else None)
+        return self.asked or ("mu" if TRIALS in self.subject.model.family.additions else None)
 
     @property
     def is_linear(self) -> bool:
@@ -28,8 +30,8 @@ class ResponseScale:
         family = self.subject.model.family
         if self.asked is None and not self.is_linear:
             return True
-        truncated = any(field in ("lb", "ub") for field, _ in self.subject.model.outcome.additions)
-        is_mean = family.normal_scale is IDENTITY or family.kind == "binary" or "trials" in family.additions
+        truncated = TRUNC.written_in(self.subject.model.outcome)
+        is_mean = family.normal_scale is IDENTITY or family.counts_successes
         return (
             is_mean and not truncated and self.asked in (None, "mu") and (not self.is_linear or family.link is IDENTITY)
         )
@@ -39,8 +41,5 @@ class ResponseScale:
         model, response = self.subject.model, self.subject.response
         if not self.is_of_data:
             return f"Linear predictor of {self.dpar or response}" if self.is_linear else str(self.dpar)
-        if model.family.kind == "binary":
-            return f"P({response} = {model.categories[1]})"
-        if model.family.kind != "number":
-            return "Probability"
-        return f"{response} per trial" if "trials" in model.family.additions else response
+        label = model.family.response_type.axis_label(response)
+        return f"{label} per trial" if TRIALS in model.family.additions else label

@@ -113,7 +113,7 @@ def _shares(fitted: Fitted) -> Iterator[dict[str, Any]]:
         return
     draws, _ = affordable_draws(fitted.draws, r_squared_work(model, design), least=40, values=VALUES // 2)
     shares = {}
-    if model.family.kind in ("number", "binary"):
+    if not model.family.response_type.mean_categories:
         shares["Variance explained (Bayesian R²)"] = r_squared(draws, design)
     share = "ICC" if design.response.se is None else "I²"
     for (group, dpar), values in intraclass(draws, design).items():

@@ -7,25 +7,14 @@ from stanchion.model.recipe import Part
 from stanchion.model.spec import Grouping, Model, Predictor
 from stanchion.wording import join, quote
 
-_ADDITIONS = {
-    "trials": "The number of trials is {}.",
-    "weights": "Each row counts as many times as {} says.",
-    "se": "Each response has a known standard error, {}.",
-    "censoring": "Responses are censored as {} says.",
-    "lb": "Responses below {} could not be observed.",
-    "ub": "Responses above {} could not be observed.",
-}
-
 
 def describe(model: Model) -> list[str]:
     """Sentences, with the user's names in backticks."""
     outcome, family = model.outcome, model.family
     sentences = [f"The response is {_code(outcome.label)}, in the {_code(model.family_name)} family: {family.meaning}."]
-    if family.kind == "binary":
-        sentences.append(f"A success is {_code(model.categories[1])}.")
-    elif model.categories:
-        sentences.append(f"Its categories are, in order, {join(map(_code, model.categories), most=20)}.")
-    sentences += [_ADDITIONS[name].format(_code(text)) for name, text in outcome.additions if name in _ADDITIONS]
+    sentences += family.response_type.describe(_code)
+    for column, expression in outcome.additions:
+        sentences += [sentence for term in family.additions for sentence in term.describe(column, _code(expression))]
     sentences += [_predictor(model, predictor) for predictor in model.predictors]
     sentences += [
         f"Each level of {_code(factor.variable)} is compared with {_code(factor.levels[0])}."

@@ -6,10 +6,8 @@ import numpy as np
 
 from stanchion.model.derivatives import row_log_likelihood
 from stanchion.model.design import Design
-from stanchion.model.families.bernoulli import Bernoulli
-from stanchion.model.families.binomial import Binomial
-from stanchion.model.families.poisson import Poisson
-from stanchion.model.links import LOG
+from stanchion.model.families import FAMILIES
+from stanchion.model.families.additions.trials import TRIALS
 from stanchion.model.response import Response
 from stanchion.model.system import System
 from stanchion.stan_models.programs.predictors import equal_rows
@@ -20,8 +18,7 @@ WORTHWHILE = 0.5  # the share of rows left; a binomial row costs about twice a B
 def aggregate(system: System) -> System:
     """The system on merged rows, or the same one if that is not exact or not worthwhile."""
     model, design, response = system.model, system.design, system.design.response
-    binary = type(model.family) in (Bernoulli, Binomial)
-    if not (binary or (type(model.family) is Poisson and model.family.link is LOG)):
+    if (name := model.family.family_of_sums) is None or response.extras:
         return system
     if any(term is not None for term in (response.weights, response.censoring, response.lb, response.ub)):
         return system
@@ -32,8 +29,8 @@ def aggregate(system: System) -> System:
     trials = np.bincount(cell, response.trials).astype(float)
     if len(first) > WORTHWHILE * design.rows or max(y.max(), trials.max()) >= 2**31:
         return system
-    if binary:
-        return System(replace(model, family_name=Binomial.name), replace(short, response=Response(y, trials)))
+    if TRIALS in FAMILIES[name].additions:
+        return System(replace(model, family_name=name), replace(short, response=Response(y, trials)))
     offset = short.offsets.get("mu", 0.0) + np.log(trials)
     return System(model, Design(Response(y), short.X, {"mu": offset}, short.groups))
 

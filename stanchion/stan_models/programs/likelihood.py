@@ -43,18 +43,22 @@ class _Likelihood:
         self.columns: dict[str, Array] = {}  # what a statement may use of a row; declared if it does
         self._column("y", response.y, whole=self.family.support.discrete)
         self._column("y_real", response.y)
-        self._column("trials", response.trials, whole=True)
-        self._column("trials_real", response.trials)
-        self._column("se", response.se)
+        whole = {name for term in self.family.additions if term.support.discrete for name in term.columns}
+        for name, column in response.known.items():
+            self._column(name, column, whole=name in whole)
+            self._column(f"{name}_real", column)
         self._column("weights", response.weights)
 
     def write(self) -> None:
+        for file in self.family.stan_functions:
+            self.stan.function(file)
         response = self.design.response
         counted: Mask = np.full(self.design.rows, True) if response.weights is None else response.weights > 0
         exact: Mask = counted if response.censoring is None else counted & (response.censoring == Censoring.NONE)
         for term in self.family.stan_density(self._values("")):
             rows = exact & term.rows.test(response) if term.rows else exact
-            self._term(term.code, term.rows.name if term.rows else "observed", rows, chance=term.chance)
+            name = term.rows.name if term.rows else "observed"
+            self._term(term.code, name, rows, vectorised=term.vectorised, chance=term.chance)
         if response.censoring is not None:
             self._between("censored", counted & ~exact, *censored_range(self.family, response), sign="")
         self._between("truncated", counted, *truncation(self.family, response), sign="-")

@@ -4,10 +4,14 @@ import numpy as np
 from scipy import special, stats
 
 from stanchion.model.families import FAMILIES
-from stanchion.model.families.base import Values
+from stanchion.model.families.additions.censoring import CENS
+from stanchion.model.families.base import Options, Values
+from stanchion.model.response_types.binary import Binary
+from stanchion.model.response_types.number import Number
 
 LABELS = ("none", "a b", "c);", "é")
 TRIALS = 12.0
+COLUMNS = {"trials": [TRIALS, 9, 14]}  # values for each addition term that some family requires, a typical one first
 
 
 def _lognormal(mu, sigma, ndt=0):
@@ -108,21 +112,26 @@ EXAMPLES = {
         lambda **mu: _masses(special.softmax([0, *mu.values()])),
     ),
 }
-WITH_TAILS = [name for name, family in FAMILIES.items() if "cens" in family.additions]
+WITH_TAILS = [name for name, family in FAMILIES.items() if CENS in family.additions]
 
 
 def make(name, link=None):
     family = FAMILIES[name]
-    return family(link or family.links()[0], LABELS if family.kind in ("ordinal", "nominal") else ())
+    labels = {Number: (), Binary: LABELS[:2]}.get(type(family.response_type), LABELS)
+    return family(link or family.links()[0], Options(labels))
+
+
+def required_columns(family):
+    return {column: COLUMNS[column][0] for term in family.additions if term.required for column in term.columns}
 
 
 def example(name, shape=()):
     """The family, its typical values through its default links, and the same distribution from SciPy."""
+    assert name in EXAMPLES, f"The {name} family needs an entry in EXAMPLES, in {__file__}."
     family, (values, reference) = make(name), EXAMPLES[name]
     links = {parameter.name: parameter.links[0] for parameter in family.parameters}
     linear = {key: np.full(shape, links[key].apply(np.array(value))) for key, value in values.items()}
-    if "trials" in family.additions:
-        linear["trials"] = np.array(TRIALS)
+    linear |= {column: np.array(value) for column, value in required_columns(family).items()}
     return family, Values(linear, links), reference(**values)
 
 

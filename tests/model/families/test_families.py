@@ -9,7 +9,7 @@ from stanchion.model.families.base import Values
 from stanchion.model.likelihood import expected, in_range, log_likelihood, simulate
 from stanchion.model.links import IDENTITY, LOG, LOGIT, PROBIT
 from stanchion.model.response import Censoring, Response
-from tests.model.families.examples import EXAMPLES, TRIALS, WITH_TAILS, example, log_density, make, moment
+from tests.model.families.examples import EXAMPLES, WITH_TAILS, example, log_density, make, moment, required_columns
 
 every_family = pytest.mark.parametrize("name", FAMILIES)
 with_tails = pytest.mark.parametrize("name", WITH_TAILS)
@@ -36,7 +36,7 @@ def test_density(name):
 @every_family
 def test_mean(name):
     family, p, reference = example(name)
-    by_category = family.kind in ("ordinal", "nominal")
+    by_category = family.response_type.mean_categories
     assert family.mean(p) == pytest.approx(reference.pmf(range(4)) if by_category else reference.mean())
 
 
@@ -132,7 +132,7 @@ def test_every_row_is_possible_at_the_centres(name, unit):
     for link in FAMILIES[name].links():
         family = make(name, link)
         for rows in (y, np.full(3, y.min()), np.full(1, y.max())):
-            response = Response(rows, trials=np.full(len(rows), TRIALS) if "trials" in family.additions else None)
+            response = Response.of(rows, {key: np.full(len(rows), x) for key, x in required_columns(family).items()})
             scales = family.scales(response)
             links = {each.name: family.main_link if each.main else each.links[0] for each in family.parameters}
             centres = {key: np.array(scales[key].on_link(link)[0]) for key, link in links.items()}

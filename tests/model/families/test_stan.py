@@ -10,13 +10,14 @@ from scipy import special, stats
 from stanchion.model.design import Design
 from stanchion.model.distributions import Prior
 from stanchion.model.families import FAMILIES
+from stanchion.model.families.additions.standard_errors import SE
 from stanchion.model.families.base import Values
 from stanchion.model.likelihood import log_likelihood, simulate
 from stanchion.model.links import IDENTITY, LINKS, PROBIT
 from stanchion.model.response import Censoring, Response
 from stanchion.model.spec import Coefficient, Model, Predictor, Scalar
 from stanchion.stan_models.programs.plain import plain_program
-from tests.model.families.examples import EXAMPLES, WITH_TAILS, example, make
+from tests.model.families.examples import COLUMNS, EXAMPLES, WITH_TAILS, example, make, required_columns
 
 ROWS = 24
 PRIOR = Prior("normal", (0, 1000))
@@ -36,8 +37,8 @@ class Regression:
         self.later_thresholds = [name for name in self.scalars if family.parameter(name).threshold][1:]
         intercepts = [self.links[name].apply(np.array(float(values[name]))) for name in self.predicted]
         self.point = np.r_[np.outer(intercepts, [1, 0.05]).ravel(), [values[name] for name in self.scalars]]
-        trials = np.resize([12.0, 9, 14], ROWS) if "trials" in family.additions else None
-        self.response = Response(np.zeros(ROWS), trials=trials)
+        columns = {name: np.resize(COLUMNS[name], ROWS) for name in required_columns(family)}
+        self.response = Response.of(np.zeros(ROWS), columns)
         self.draw()
 
     def draw(self, **additions):
@@ -70,7 +71,7 @@ class Regression:
         )
         design = Design(self.response, dict.fromkeys(self.predicted, self.X), {}, {})
         program = plain_program(model, design, normalised=normalised)
-        return stanli.Model(stan_code=program.code, data=program.data, fast_math=True)
+        return stanli.Model(stan_code=program.code, data=program.data)
 
     def check(self, normalised=True):
         q, steps = self.point.copy(), self._steps()
@@ -128,7 +129,7 @@ def test_weights(name):
     regression.check()
 
 
-@pytest.mark.parametrize("name", [name for name, family in FAMILIES.items() if "se" in family.additions])
+@pytest.mark.parametrize("name", [name for name, family in FAMILIES.items() if SE in family.additions])
 def test_standard_errors(name):
     regression = Regression(make(name), {})
     regression.draw(se=np.linspace(0.2, 2, ROWS))
@@ -140,7 +141,7 @@ def censor(regression):
     upper = regression.response.ub
     if upper is not None:  # nothing lies above the limit
         censoring = np.where(y >= upper, Censoring.NONE, censoring)
-    step = (1 - y) / 2 if regression.family.name == "beta" else 2
+    step = (1 - y) / 2 if regression.family.support.upper == 1 else 2
     y2 = np.where(censoring == Censoring.INTERVAL, y + step, y)
     regression.response = replace(regression.response, censoring=censoring, y2=y2)
 
