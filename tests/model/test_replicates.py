@@ -7,7 +7,7 @@ from stanchion.model.families.base import Values
 from stanchion.model.replicates import Replicator
 from stanchion.model.response import Response
 from stanchion.model.samples import Sample
-from tests.model.families.examples import EXAMPLES, example, make, moment
+from tests.model.families.examples import EXAMPLES, example, make, moment, required_columns
 
 DRAWS = 600
 NOISE = 4 / np.sqrt(DRAWS)  # four standard errors of the mean of a standard score
@@ -35,12 +35,9 @@ def assert_moments(sample, reference, cases, above=-np.inf, up_to=np.inf):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_moments_of_a_million_cases_vary_as_they_should(name):
     family, values, reference = example(name)
-    if name == "bernoulli":
-        family = type(family)(family.link, ("no", "yes"))
     if name == "student":  # the square of a value with 4.5 degrees of freedom is far from normal
         values, reference = Values({**values.linear, "nu": np.log(np.array(11.0))}, values.links), stats.t(12, 0.6, 1.3)
-    trials = {"trials": 12.0} if "trials" in family.additions else {}
-    sample = replicated(family, values, [999_000, 997, 3], **trials)
+    sample = replicated(family, values, [999_000, 997, 3], **required_columns(family))
     assert len(sample.y) < 1100 and (sample.weights.sum(axis=0) == 1e6).all()
     assert_moments(sample, reference, 1e6)
 

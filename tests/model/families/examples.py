@@ -127,7 +127,6 @@ def required_columns(family):
 
 def example(name, shape=()):
     """The family, its typical values through its default links, and the same distribution from SciPy."""
-    assert name in EXAMPLES, f"The {name} family needs an entry in EXAMPLES, in {__file__}."
     family, (values, reference) = make(name), EXAMPLES[name]
     links = {parameter.name: parameter.links[0] for parameter in family.parameters}
     linear = {key: np.full(shape, links[key].apply(np.array(value))) for key, value in values.items()}

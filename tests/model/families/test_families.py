@@ -1,11 +1,15 @@
 """Every family's NumPy side, against SciPy and quadrature."""
 
+from importlib import import_module
+from pkgutil import iter_modules
+
 import numpy as np
 import pytest
 from scipy import special, stats
 
+from stanchion.model import families
 from stanchion.model.families import FAMILIES
-from stanchion.model.families.base import Values
+from stanchion.model.families.base import Family, Values
 from stanchion.model.likelihood import expected, in_range, log_likelihood, simulate
 from stanchion.model.links import IDENTITY, LOG, LOGIT, PROBIT
 from stanchion.model.response import Censoring, Response
@@ -24,6 +28,47 @@ def _quiet():
     """As in `model.likelihood`, through which families are called."""
     with np.errstate(all="ignore"):
         yield
+
+
+def test_every_family_has_an_example():
+    assert EXAMPLES.keys() == FAMILIES.keys(), "Give each family an entry in EXAMPLES, in examples.py."
+
+
+def test_every_file_of_a_family_is_registered():
+    modules = (import_module(each.name) for each in iter_modules(families.__path__, f"{families.__name__}."))
+    classes = {each for module in modules for each in vars(module).values() if isinstance(each, type)}
+    assert {each for each in classes if issubclass(each, Family) and hasattr(each, "name")} == {*FAMILIES.values()}
+
+
+@every_family
+def test_addition_terms_have_their_own_names_and_a_sentence(name):
+    family = make(name)
+    columns = [column for term in family.additions for column in term.columns]
+    names = [*columns, *(parameter.name for parameter in family.parameters), "y"]
+    assert len(set(names)) == len(names)
+    assert all("`n`" in term.describe(term.columns[0], "`n`")[0] for term in family.additions)
+
+
+@every_family
+def test_the_type_of_response_agrees_with_the_mean(name):
+    family, p, reference = example(name)
+    response_type, y = family.response_type, np.arange(float(len(family.categories)))
+    scores = reference.pmf(y) @ response_type.scores(y) if family.categories else [reference.mean()]
+    assert response_type.expected_scores(family.mean(p)) == pytest.approx(scores)
+    if family.categories:
+        assert response_type.probabilities(family.mean(p)) == pytest.approx(reference.pmf(y))
+
+
+@pytest.mark.parametrize("name", [name for name in FAMILIES if make(name).family_of_sums])
+def test_the_sum_of_two_rows_has_the_family_that_is_declared(name):
+    family, p, reference = example(name)
+    of_sums, y = make(family.family_of_sums), np.arange(3.0)
+    if of_sums.counts_successes:
+        twice = {"trials": 2 * p.linear.get("trials", np.array(1.0))}
+    else:
+        twice = {"mu": p.linear["mu"] + np.log(2)}
+    density = np.exp(of_sums.log_density(y, Values({**p.linear, **twice}, p.links)))
+    assert density == pytest.approx(np.convolve(reference.pmf(y), reference.pmf(y))[:3])
 
 
 @every_family
@@ -127,7 +172,7 @@ def test_wild_values_from_wide_priors_can_be_simulated(name):
 def test_every_row_is_possible_at_the_centres(name, unit):
     _, p, _ = example(name, (50,))
     y = make(name).draw(np.random.default_rng(1), p)
-    if not FAMILIES[name].support.discrete and name != "beta":
+    if not FAMILIES[name].support.discrete and FAMILIES[name].support.upper != 1:
         y = y * unit
     for link in FAMILIES[name].links():
         family = make(name, link)
@@ -141,7 +186,7 @@ def test_every_row_is_possible_at_the_centres(name, unit):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in WITH_TAILS if not FAMILIES[name].support.discrete and name != "beta"]
+    "name", [name for name in WITH_TAILS if not FAMILIES[name].support.discrete and FAMILIES[name].support.upper != 1]
 )
 def test_centres_and_default_priors_follow_the_units(name):
     family, p, _ = example(name, (50,))
