@@ -131,7 +131,7 @@ class Family(ABC):
 
     @property
     def family_of_sums(self) -> str | None:
-        """The name of a family in which the sum of rows with equal predictors says all that the rows do.
+        """The name of a family in which the sum of rows with equal predictors has the same likelihood as they do.
 
         If that family takes `trials`, they are added up too. Otherwise log(rows) is added to the predictor.
         """

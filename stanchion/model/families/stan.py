@@ -78,9 +78,8 @@ class DensityTerm:
         own = self.rows
         if own is None or own == rows:
             return replace(self, rows=rows)
-        return replace(
-            self, rows=Rows(f"{rows.name}_{own.name}", lambda response: rows.test(response) & own.test(response))
-        )
+        both = Rows(f"{rows.name}_{own.name}", lambda response: rows.test(response) & own.test(response))
+        return replace(self, rows=both)
 
 
 # The Jacobian of a density that is written in log(y).

@@ -30,9 +30,8 @@ def r_squared(draws: Draws, design: Design, *, groups: bool = True) -> Array:
     replicator, rng = Replicator.of(family, design.response), stream(0, "censored responses")
     response_type = family.response_type
     weights = replicator.cases.weights
-    centre = (
-        weights @ response_type.scores(design.response.y) / weights.sum()
-    )  # about which the squares keep their digits
+    # The squares are taken about the mean, so that they keep their digits.
+    centre = weights @ response_type.scores(design.response.y) / weights.sum()
     sums, squares = np.zeros((2, 2, draws.count, len(centre)))
     widest = replicator.most if design.response.is_censored and design.response.weights is not None else 1
     for rows in blocks(design.rows, draws.count * len(centre) * widest):
