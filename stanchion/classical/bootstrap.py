@@ -79,5 +79,6 @@ def _refit(model: Model, design: Design, maximum: Maximum, basis: Array) -> Arra
         return estimate.values if estimate.converged else np.nan
     parameters = ParameterVector(System(without_bounds(model, design), design), transform=maximum.parameters.transform)
     # On a boundary the gradient is 0 by symmetry whatever the data, so the search starts a little way off.
-    end, _, converged = descend(Laplace(parameters), maximum.x + basis.sum(axis=1) / 3, basis, 1e-5)
+    laplace = Laplace(parameters, maximum.objective.steps)
+    end, _, converged = descend(laplace, maximum.x + basis.sum(axis=1) / 3, basis, 1e-5)
     return parameters.values(end) if converged else np.nan

@@ -8,6 +8,7 @@ at the mode of u, where W is the rows' observed information. The gradient follow
 function theorem, and so costs about as much as the value however many parameters there are (Kristensen et al. 2016).
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from stanchion.arrays import Array, Indices
 from stanchion.classical.elimination import Elimination, SparsityPattern
 from stanchion.classical.parameters import ParameterVector
 from stanchion.model.derivatives import observed
-from stanchion.model.regression import STEP
+from stanchion.model.step_sizes import first_steps, shortened
 from stanchion.model.system import System
 from stanchion.numerics.cholesky import semi_definite
 from stanchion.numerics.line_search import backtrack
@@ -58,9 +59,10 @@ class Mode:
 class Laplace:
     """Call it with x for the cost and its gradient. It keeps its last mode, from which to seek the next."""
 
-    def __init__(self, parameters: ParameterVector) -> None:
+    def __init__(self, parameters: ParameterVector, steps: Array | None = None) -> None:
         self.parameters, self.system = parameters, parameters.system
         system = self.system
+        self.steps = first_steps(system) if steps is None else steps
         self.layout = layout = EffectLayout.of(system)
         self.size = int(layout.starts[-1])
         self.pattern = SparsityPattern(layout.positions, self.size, *system.shapes[layout.groupings[0]])
@@ -101,6 +103,12 @@ class Laplace:
         result: Array = (rows + rows.T) / 2
         return result
 
+    @np.errstate(all="ignore")
+    def adapt_steps(self, x: Array) -> None:
+        with suppress(np.linalg.LinAlgError):  # Without a mode there is nothing to judge the steps by.
+            mode, _ = self._mode(x, self._scaled(self.parameters.own_root(x)))
+            self.steps = shortened(self.system, mode.eta, self.steps)
+
     def effects(self, x: Array) -> list[tuple[Array, Array, Array]]:
         """For each grouping: its effects' modes and variances (levels, effects), and the modes' derivatives in b."""
         system, layout, root = self.system, self.layout, self.parameters.root(x)
@@ -138,7 +146,7 @@ class Laplace:
         return Elimination(self.pattern, np.einsum("dkn,dln->kln", A, np.einsum("den,eln->dln", W, A)))
 
     def _mode(self, x: Array, A: Array) -> tuple[Mode, Elimination]:
-        """From the last mode, or afresh if that was left by a trial so far off that it is no help."""
+        """Start from the last mode, or afresh if that was left by a trial so far off that it is no help."""
         try:
             return self._newton(x, A, self._u)
         except np.linalg.LinAlgError:
@@ -152,7 +160,7 @@ class Laplace:
         def at(u: Array) -> Mode:
             eta = population.copy()
             eta[varying] += np.einsum("dkn,kn->dn", A, u[self.layout.positions])
-            rows, score, W = observed(system, eta, step=STEP)
+            rows, score, W = observed(system, eta, step=self.steps)
             return Mode(u, float(u @ u / 2 - rows.sum()), eta, score, W)
 
         def downhill(mode: Mode, step: Array, slack: float) -> tuple[float, Mode] | None:
@@ -170,8 +178,11 @@ class Laplace:
             if H is None:
                 try:
                     H, factored = self._eliminate(A, W), W
-                except np.linalg.LinAlgError:  # away from the mode, a row's log-likelihood need not be concave
-                    H = self._eliminate(A, factored := semi_definite(W))
+                except np.linalg.LinAlgError:
+                    # Away from the mode, a row's log-likelihood need not be concave. In a heavy tail the size of its
+                    # curvature is the weight of iteratively reweighted least squares, which leads back in a few steps.
+                    factored = semi_definite(np.where(np.eye(len(W))[:, :, None], np.abs(W), W))
+                    H = self._eliminate(A, factored)
             step, rounding = H.solve(gradient), ROUNDING * abs(mode.cost)
             gain = float(gradient @ step)
             if gain < 1e-16 or last / 2 < gain < 1e-8 + rounding:  # the second is as near as rounding allows
@@ -194,7 +205,8 @@ class Laplace:
     def _determinant_gradient(self, eta: Array, variances: Array) -> Array:
         """How log det(H) / 2 moves with each row's eta, through that row's W."""
         derivatives = np.empty_like(eta)
-        for d, step in enumerate(np.diag(2 * STEP * self.system.typical[1])[:, :, None]):
-            change = observed(self.system, eta + step, step=STEP)[2] - observed(self.system, eta - step, step=STEP)[2]
+        for d, step in enumerate(np.diag(2 * self.steps * self.system.typical[1])[:, :, None]):
+            up, down = (observed(self.system, eta + sign * step, step=self.steps)[2] for sign in (1, -1))
+            change = up - down
             derivatives[d] = np.einsum("den,den->n", variances, change[self.varying][:, self.varying]) / (4 * step[d])
         return derivatives

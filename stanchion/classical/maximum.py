@@ -11,7 +11,7 @@ from stanchion.classical.laplace import Laplace
 from stanchion.classical.least_squares import is_linear, least_squares
 from stanchion.classical.parameters import ParameterVector, without_bounds
 from stanchion.classical.search import Objective, minimise, whiten
-from stanchion.classical.starts import mixed_start, orthogonalising_transform
+from stanchion.classical.starts import mixed_start, off_plateau, orthogonalising_transform
 from stanchion.model.cases import counted
 from stanchion.model.design import Design
 from stanchion.model.group_coefficients import own_coefficients
@@ -49,7 +49,7 @@ class Maximum:
         if not p.is_transformed(range(len(p.effects))):
             return self
         parameters = ParameterVector(p.system)
-        laplace, start = Laplace(parameters), parameters.point(self.x[p.b], p.root(self.x))
+        laplace, start = Laplace(parameters, self.objective.steps), parameters.point(self.x[p.b], p.root(self.x))
         sizes = parameters.point(self.x[p.b], p.transform * np.linalg.norm(self.units[p.sds], axis=1))
         units = parameters.units(np.maximum(start, sizes))
         x, curvature, converged = minimise(laplace, start, units)
@@ -190,10 +190,12 @@ def maximise(model: Model, design: Design) -> Maximum:
         return Maximum(pooled, regression, b, units, regression.curvature(b, units), converged)
 
     parameters = ParameterVector(System(model, design), transform=orthogonalising_transform(model, design))
-    laplace = Laplace(parameters)
+    laplace = Laplace(parameters, regression.steps)
     start = mixed_start(laplace, b, regression.eta(b))
     units = parameters.units(start)
     x, curvature, converged = minimise(laplace, start, units)
+    if (better := off_plateau(laplace, x)) is not None:
+        x, curvature, converged = minimise(laplace, better, units)
     return Maximum(parameters, laplace, x, units, curvature, converged)
 
 

@@ -73,7 +73,7 @@ def _path(maximum: Maximum, name: str) -> _Path:
         return _Path(objective, x, basis, lambda x: sign * x[k], ends=(0, np.inf), range=(0, np.inf))
     if name in p.pairs:
         turned = ParameterVector(p.system, leading=name)
-        objective, x = Laplace(turned), turned.point(x[p.b], p.root(x))
+        objective, x = Laplace(turned, objective.steps), turned.point(x[p.b], p.root(x))
         basis = whiten(objective.curvature(x, maximum.units / 10) * 100, maximum.units)
         angle = next(span.start for members, span in turned.blocks if tuple(members[:2]) == p.pairs[name])
         a, b = (p.sds.start + k for k in p.pairs[name])

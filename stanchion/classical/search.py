@@ -12,11 +12,16 @@ type Constraint = tuple[Literal["eq", "ineq"], Callable[[Array], float]]  # a fu
 
 
 class Objective(Protocol):
+    steps: Array  # of the finite differences in each dpar
+
     def __call__(self, x: Array) -> tuple[float, Array]:
         """Minus the log-likelihood, which is infinite where the data are impossible, and its gradient."""
 
     def curvature(self, x: Array, basis: Array) -> Array:
-        """basis' Hessian basis"""
+        """The Hessian along the columns of `basis`."""
+
+    def adapt_steps(self, x: Array) -> None:
+        """Shorten the steps as far as the likelihood at x needs."""
 
 
 def whiten(curvature: Array, units: Array) -> Array:
@@ -67,6 +72,7 @@ def minimise(objective: Objective, x: Array, units: Array) -> tuple[Array, Array
         stuck = run > 1 and not lowered < cost - 1e-6
         if lowered <= cost:
             x = end
+        objective.adapt_steps(x)
         curvature = _in_units(measured := objective.curvature(x, basis), basis, units)
         # Steps of many standard errors would have measured the curvature badly.
         trusted = np.abs(np.linalg.eigvalsh(measured)).max() < 30

@@ -16,6 +16,8 @@ from stanchion.model.system import System
 from stanchion.numerics.cholesky import semi_definite
 from stanchion.numerics.qr import independent_columns
 
+FAR = 5  # from a scalar's typical value, on its unconstrained scale
+
 
 def mixed_start(laplace: Laplace, b: Array, eta: Array) -> Array:
     """From the b and eta of the fit without effects."""
@@ -30,6 +32,19 @@ def mixed_start(laplace: Laplace, b: Array, eta: Array) -> Array:
         "This model's likelihood has no maximum that can be found, so only the `bayes` method applies to it.",
         code="no_maximum",
     )
+
+
+def off_plateau(laplace: Laplace, x: Array) -> Array | None:
+    """A better point than x, if a search has ended there only because the likelihood is flat in a scalar.
+
+    Group effects can hide heavy tails from the fit without them, whose `nu` then runs off to where it has no gradient.
+    """
+    system, trials = laplace.system, []
+    for d, scalar in enumerate(system.scalars, len(system.model.predictors)):
+        j, typical = system.spans[d].start, system.typical[0][d]
+        if scalar.prior.is_bounded and abs(x[j] - typical) > FAR:
+            trials.append(np.where(np.arange(len(x)) == j, typical + np.sign(x[j] - typical) * FAR / 2, x))
+    return next((trial for trial in trials if laplace(trial)[0] < laplace(x)[0] - 1e-3), None)
 
 
 def orthogonalising_transform(model: Model, design: Design) -> Array:

@@ -21,7 +21,9 @@ def row_log_likelihood(system: System, eta: Array) -> Array:
     return log_likelihood(system.model.family, system.design.response, system.values(eta))
 
 
-def observed(system: System, eta: Array, *, cross: bool = True, step: float = STEP) -> tuple[Array, Array, Array]:
+def observed(
+    system: System, eta: Array, *, cross: bool = True, step: Array | float = STEP
+) -> tuple[Array, Array, Array]:
     """The log-likelihood (rows,), the score (dpars, rows) and the observed information (dpars, dpars, rows).
 
     Without `cross`, the information is left 0 off its diagonal.

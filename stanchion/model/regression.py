@@ -4,26 +4,28 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.derivatives import observed, row_log_likelihood
+from stanchion.model.step_sizes import first_steps, shortened
 from stanchion.model.system import System
 from stanchion.numerics.line_search import backtrack
 from stanchion.numerics.newton import bounded_step
-
-STEP = 5e-4  # of differences, as a share of a dpar's spread: long enough to keep rounding out of the information
 
 
 class Regression:
     """Call it with b for minus the log-likelihood and its gradient. The system must have no grouping."""
 
     def __init__(self, system: System) -> None:
-        self.system = system
+        self.system, self.steps = system, first_steps(system)
 
     def __call__(self, x: Array) -> tuple[float, Array]:
-        rows, score, _ = observed(self.system, self.eta(x), cross=False, step=STEP)
+        rows, score, _ = observed(self.system, self.eta(x), cross=False, step=self.steps)
         return -float(rows.sum()), -self.system.transposed_times(score)[0]
 
     def curvature(self, x: Array, basis: Array) -> Array:
-        curvature: Array = basis.T @ self.system.XWX(observed(self.system, self.eta(x), step=STEP)[2]) @ basis
+        curvature: Array = basis.T @ self.system.XWX(observed(self.system, self.eta(x), step=self.steps)[2]) @ basis
         return curvature
+
+    def adapt_steps(self, x: Array) -> None:
+        self.steps = shortened(self.system, self.eta(x), self.steps)
 
     def eta(self, x: Array) -> Array:
         return self.system.offset + self.system.times(x, [])
@@ -32,7 +34,8 @@ class Regression:
         """Take Newton steps within a radius that widens. Return where they end, and whether they converged."""
         system, risen = self.system, np.inf
         for iteration in range(200):
-            rows, score, W = observed(system, self.eta(x), step=STEP)
+            self.adapt_steps(x)
+            rows, score, W = observed(system, self.eta(x), step=self.steps)
             if not np.isfinite(before := float(rows.sum())):
                 break
             gradient = system.transposed_times(score)[0] @ units

@@ -175,6 +175,28 @@ def test_a_predictor_that_splits_the_responses_has_no_estimate(groups):
     assert [name for name, value in named(estimate).items() if np.isnan(value)] == ["b_always"]
 
 
+def heavy_tailed(slope=1, sd=1):
+    rng, g = np.random.default_rng(1), np.arange(200) % 10
+    x = rng.normal(size=200)
+    return {"y": slope * x + sd * rng.normal(size=10)[g] + rng.standard_t(4, 200), "x": x, "g": g}
+
+
+@pytest.mark.parametrize("groups", ["", " + (1 | g)"])
+@pytest.mark.parametrize("slope", [1e3, 1e5])
+def test_a_slope_that_dwarfs_sigma_changes_no_other_estimate(groups, slope):
+    usual, steep = (maximum(f"y ~ x{groups}", heavy_tailed(b), family="student").estimate for b in (1, slope))
+    assert steep.converged
+    moved = np.equal(steep.model.parameter_names, "b_x") * (slope - 1)
+    assert (np.abs(steep.values - moved - usual.values) < 0.01 * usual.se).all()
+    assert steep.se == pytest.approx(usual.se, rel=0.01)
+
+
+def test_groups_that_dwarf_sigma_do_not_hide_heavy_tails():
+    usual, apart = (maximum("y ~ x + (1 | g)", heavy_tailed(sd=sd), family="student").estimate for sd in (1, 30))
+    assert not apart.notices
+    assert named(apart)["nu"] == pytest.approx(named(usual)["nu"], rel=0.02)
+
+
 def test_variances_that_cannot_be_told_apart_have_no_interval():
     estimate = maximum("y ~ x + (1 | row)", grouped(8) | {"row": np.arange(96)}).estimate
     assert estimate.notices
