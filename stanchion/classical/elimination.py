@@ -13,7 +13,10 @@ from stanchion.arrays import Array, Indices
 
 
 def clusters(positions: Indices, size: int) -> Indices:
-    """A label for each of `size` effects, shared by those that rows join. `positions` is (effects in a row, rows)."""
+    """Label each of `size` effects, so that effects which rows join share a label.
+
+    `positions` is (effects in a row, rows).
+    """
     anchors = np.broadcast_to(positions[0], positions.shape)
     graph = sparse.coo_array((np.ones(positions.size), (anchors.ravel(), positions.ravel())), shape=(size, size))
     labels: Indices = connected_components(graph, directed=False)[1]
@@ -21,7 +24,10 @@ def clusters(positions: Indices, size: int) -> Indices:
 
 
 class SparsityPattern:
-    """Where each row's matrix lands. The first grouping has `levels` levels of `k` effects, level after level."""
+    """Where each row's matrix is added into H.
+
+    The first grouping has `levels` levels of `k` effects, stored level after level.
+    """
 
     def __init__(self, positions: Indices, size: int, levels: int, k: int) -> None:
         self.levels, self.k, self.first, self.rest = levels, k, levels * k, size - levels * k
@@ -56,7 +62,10 @@ class SparsityPattern:
 
 
 class Elimination:
-    """Of H, from the rows' matrices (effects, effects, rows). Raises LinAlgError unless H is positive definite."""
+    """A block factorisation of H, from the rows' matrices (effects, effects, rows).
+
+    It raises LinAlgError unless H is positive definite.
+    """
 
     def __init__(self, pattern: SparsityPattern, matrices: Array) -> None:
         self.pattern = p = pattern

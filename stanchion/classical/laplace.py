@@ -22,7 +22,7 @@ from stanchion.model.system import System
 from stanchion.numerics.cholesky import semi_definite
 from stanchion.numerics.line_search import backtrack
 
-ROUNDING = 1e-10  # the share of a cost that its rows' numerical derivatives leave in doubt
+ROUNDING = 1e-10  # This is the relative error that the rows' numerical derivatives leave in a cost.
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Mode:
 
 
 class Laplace:
-    """Call it with x for the cost and its gradient. It keeps its last mode, from which to seek the next."""
+    """Call it with x for the negative log-likelihood and its gradient. Each mode is sought from the last one."""
 
     def __init__(self, parameters: ParameterVector, steps: Array | None = None) -> None:
         self.parameters, self.system = parameters, parameters.system
@@ -98,7 +98,7 @@ class Laplace:
         return mode.cost + H.log_determinant / 2, np.concatenate(gradient)
 
     def curvature(self, x: Array, basis: Array) -> Array:
-        """basis' Hessian basis, from differences of the gradient."""
+        """The Hessian along the columns of `basis`, from differences of the gradient."""
         rows = np.array([self(x + 0.01 * step)[1] - self(x - 0.01 * step)[1] for step in basis.T]) @ basis / 0.02
         result: Array = (rows + rows.T) / 2
         return result
@@ -203,7 +203,7 @@ class Laplace:
         raise np.linalg.LinAlgError("The effects have no mode.")
 
     def _determinant_gradient(self, eta: Array, variances: Array) -> Array:
-        """How log det(H) / 2 moves with each row's eta, through that row's W."""
+        """The derivative of log det(H) / 2 in each row's eta, through that row's W."""
         derivatives = np.empty_like(eta)
         for d, step in enumerate(np.diag(2 * self.steps * self.system.typical[1])[:, :, None]):
             up, down = (observed(self.system, eta + sign * step, step=self.steps)[2] for sign in (1, -1))

@@ -21,8 +21,8 @@ from stanchion.model.system import System
 from stanchion.schemas.common import Notice
 from stanchion.wording import listing
 
-FLAT = 0.01  # a curvature along a unit that leaves a standard error of over ten units
-NEGLIGIBLE = 1e-4  # a loss of log-likelihood
+FLAT = 0.01  # A curvature below this leaves a standard error of over ten units.
+NEGLIGIBLE = 1e-4  # A loss of log-likelihood below this counts as none.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Maximum:
 
     @cached_property
     def untransformed(self) -> "Maximum":
-        """The same point, in the model's own sds and angles."""
+        """The same maximum, in the sds and angles of the model's own effects and not of orthogonalised ones."""
         p = self.parameters
         if not p.is_transformed(range(len(p.effects))):
             return self
@@ -83,7 +83,10 @@ class Maximum:
         )
 
     def coefficients(self) -> list[GroupEstimate]:
-        """For each grouping. The errors are of prediction: they count the population's, but take variances as known."""
+        """The coefficients of each grouping's levels.
+
+        Their errors are of prediction: they include those of the population effects, but take the variances as known.
+        """
         if not isinstance(self.objective, Laplace):
             return []
         model, errors = self.parameters.model, self._errors[0]
@@ -131,7 +134,7 @@ class Maximum:
 
     @cached_property
     def _unbounded_scalars(self) -> list[int]:
-        """Those whose likelihood rises to the end of their range, as a negative binomial's shape may."""
+        """The scalars whose likelihood rises to the end of their range, as a negative binomial's shape may."""
         system = self.parameters.system
         places = enumerate(system.scalars, len(system.free) - len(system.scalars))
         return [
@@ -145,7 +148,7 @@ class Maximum:
 
     @cached_property
     def _errors(self) -> tuple[Array, Array]:
-        """Steps in x: those whose outer products sum to its covariance, and those where the likelihood is flat."""
+        """Two sets of directions in x: a root of its covariance, and those along which the likelihood is flat."""
         p, curvature = self.parameters, self.curvature.copy()
         if p.model.groupings and is_linear(p.model, p.system.design):
             # The expected information, as in lme4, in which the coefficients are independent of the variances.
@@ -159,7 +162,7 @@ class Maximum:
         return steps[:, curved] / np.sqrt(values[curved]), steps[:, ~curved]
 
     def _is_quadratic(self, error: Array) -> bool:
-        """Whether the likelihood falls on both sides as a standard error says, and so is only wide and not flat."""
+        """Whether the log-likelihood falls by about a half at this standard error on both sides, and so is not flat."""
         return all(0.25 < self.objective(self.x + sign * error)[0] - self.cost < 1 for sign in (-1, 1))
 
     def _changes(self, steps: Array) -> Array:
@@ -168,7 +171,7 @@ class Maximum:
 
     @cached_property
     def _jacobian(self) -> Array:
-        """Of the parameters, by x."""
+        """The derivatives of the model's parameters in x."""
         values, sizes = self.parameters.values, 1e-6 * np.linalg.norm(self.units, axis=1) + 1e-300
         changes = np.array([values(self.x + step) - values(self.x - step) for step in np.diag(sizes)])
         jacobian: Array = changes.T / (2 * sizes)
@@ -176,7 +179,7 @@ class Maximum:
 
 
 def regress(model: Model, design: Design) -> Estimate:
-    """Of a model without group effects, by the quickest way."""
+    """Estimate a model without group effects, by least squares where that applies."""
     return least_squares(model, design) if is_linear(model, design) else maximise(model, design).estimate
 
 

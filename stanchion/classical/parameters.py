@@ -20,8 +20,11 @@ from stanchion.model.system import System
 
 
 def without_bounds(model: Model, design: Design) -> Model:
-    """Bounds belong to a prior, and a likelihood has none: only the family's own ranges stay, and the constants.
-    The parameters are the reported ones, whatever scale their priors are on."""
+    """The model without the bounds of its priors, which are no part of a likelihood.
+
+    The family's own ranges and any constants stay. The parameters are those that are reported, whatever scale their
+    priors are on.
+    """
 
     def widened(scalar: Scalar) -> Scalar:
         if scalar.prior.is_constant:
@@ -37,9 +40,9 @@ def without_bounds(model: Model, design: Design) -> Model:
 
 
 class ParameterVector:
-    """`leading` names a correlation that is to be the cosine of its block's first angle.
+    """The layout of x. `leading` names a correlation that is to be the cosine of its block's first angle.
 
-    With a `transform`, the sds and angles are those of other effects, which that matrix turns into the model's.
+    With a `transform`, the sds and angles are those of orthogonalised effects, which it turns into the model's.
     """
 
     def __init__(self, system: System, leading: str | None = None, transform: Array | None = None) -> None:
@@ -71,11 +74,11 @@ class ParameterVector:
         return root, derivatives
 
     def own_root(self, x: Array) -> Array:
-        """As `correlation_root`, of the covariances."""
+        """A root of the covariance of the effects, before any transform."""
         return x[self.sds, None] * self.correlation_root(x)[0]
 
     def root(self, x: Array) -> Array:
-        """Of the covariances of the model's effects."""
+        """A root of the covariance of the model's effects."""
         result: Array = self.transform @ self.own_root(x)
         return result
 
@@ -88,7 +91,7 @@ class ParameterVector:
         return np.concatenate([b, np.linalg.norm(root, axis=1), *blocks])
 
     def values(self, x: Array) -> Array:
-        """In the order of the model's `parameter_names`."""
+        """The model's parameters at x, in the order of its `parameter_names`."""
         model, system = self.model, self.system
         named = {name: prior.arguments[0] for name, prior in model.priors.items() if prior.is_constant}
         named |= {part.name: value for part, value in zip(system.free, x[self.b], strict=True)}
@@ -106,7 +109,7 @@ class ParameterVector:
 
     @cached_property
     def population_units(self) -> Array:
-        """Columns of steps in b, each of which moves the rows' predictors by about one wide spread."""
+        """Steps in b, as columns, each of which moves a linear predictor by about its typical spread."""
         blocks = []
         for X, spread in zip(self.system.X, self.system.typical[1], strict=True):
             norms = np.linalg.norm(X, axis=0)

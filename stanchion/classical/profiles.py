@@ -43,7 +43,7 @@ class Profile:
 
 @dataclass(frozen=True)
 class _Path:
-    """A smooth function of x that fixes the parameter, and how to hold it."""
+    """The profile's coordinate: `position` is a smooth function of x that determines the parameter."""
 
     objective: Objective
     x: Array
@@ -56,7 +56,7 @@ class _Path:
 
 
 def profile(maximum: Maximum, name: str, prob: float) -> Profile:
-    """Far enough out for an interval of this probability, and at least of 99%."""
+    """Profile a parameter far enough for an interval of this probability, and at least for one of 99%."""
     if name in maximum.parameters.pairs or any(effect.sd_name == name for effect in maximum.parameters.effects):
         maximum = maximum.untransformed
     path, reach = _path(maximum, name), float(critical_value(max(prob, 0.99)))

@@ -18,7 +18,7 @@ type Resampler = Callable[[np.random.Generator], tuple[Model, Design]]
 
 
 def rows_by_level(index: Indices) -> dict[int, Indices]:
-    """Of the levels that have any."""
+    """The rows of each level that has any."""
     return {level: rows for level, rows in enumerate(members(index)) if len(rows)}
 
 
@@ -29,7 +29,7 @@ def outermost(design: Design) -> str | None:
 
 
 def by_row(model: Model, design: Design) -> Resampler:
-    """Of weighted rows it is the cases that are drawn, so each row comes back with another weight."""
+    """Resample the cases. A weighted row stands for several, and so comes back with another weight."""
     if design.response.weights is None:
         return lambda rng: (model, design.take(rng.integers(design.rows, size=design.rows)))
     cases = Cases.of(design.response)
@@ -58,7 +58,7 @@ def by_cluster(model: Model, design: Design, name: str) -> Resampler:
 
 
 def by_simulation(maximum: Maximum) -> Resampler:
-    """With new effects for every group, and censored as the data were."""
+    """Simulate from the estimates, with new effects for every group, and censor as the data were censored."""
     parameters, system = maximum.parameters, maximum.parameters.system
     replicator = Replicator.of(system.model.family, system.design.response)
     censor = Censor(system.design.response) if system.design.response.is_censored else None

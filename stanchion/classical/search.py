@@ -1,4 +1,8 @@
-"""Find the least cost, in coordinates where its curvature is near the identity and a unit is a standard error."""
+"""Minimise a negative log-likelihood, in coordinates where its Hessian is near the identity.
+
+`units` are columns of large steps in x, which set the scale until a Hessian is known. A `basis` has steps of about one
+standard error.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Literal, Protocol
@@ -25,14 +29,14 @@ class Objective(Protocol):
 
 
 def whiten(curvature: Array, units: Array) -> Array:
-    """From the curvature along `units`: steps of one standard error, but none longer than a unit."""
+    """Turn the Hessian along `units` into a basis of steps of one standard error, but none longer than a unit."""
     values, vectors = np.linalg.eigh(curvature)
     basis: Array = units @ vectors / np.sqrt(np.maximum(np.abs(values), 1))
     return basis
 
 
 def _in_units(curvature: Array, basis: Array, units: Array) -> Array:
-    """A curvature that was measured along `basis`, whose steps are of a length that suits differences."""
+    """Express along `units` a Hessian that was measured along `basis`, whose steps suit finite differences."""
     norms = np.linalg.norm(units, axis=1, keepdims=True) + 1e-300
     change = np.linalg.lstsq(basis / norms, units / norms)[0]
     result: Array = change.T @ curvature @ change

@@ -19,7 +19,7 @@ from stanchion.numerics.qr import independent_columns
 from stanchion.progress import Progress
 
 UNUSED = Prior("normal", (0, 1))
-COLLAPSED = 0.01  # a standard error this small beside that with the pooled spread is of a spread that has run to 0
+COLLAPSED = 0.01  # A standard error below this share of that with pooled scalars means a dispersion has run to 0.
 
 
 @np.errstate(all="ignore")  # a search may try values at which anything overflows
@@ -62,7 +62,7 @@ def separate_fits(
 
 
 def _fit(model: Model, design: Design, places: list[int], pooled: Mapping[str, float]) -> Estimate:
-    """Rows that are too few or too alike to show their spread, such as a single one, borrow the family's parameters."""
+    """Fit one level. If its rows are too few or too alike to show a dispersion, it takes the pooled scalars."""
     own = regress(model, design)
     if not model.scalars or is_linear(model, design):
         return own

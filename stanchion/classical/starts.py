@@ -20,7 +20,7 @@ FAR = 5  # from a scalar's typical value, on its unconstrained scale
 
 
 def mixed_start(laplace: Laplace, b: Array, eta: Array) -> Array:
-    """From the b and eta of the fit without effects."""
+    """A starting x with a finite likelihood, from the b and eta of the fit without group effects."""
     p = laplace.parameters
     start = p.point(b, np.eye(len(p.effects)))
     start[p.sds] = _rough_sds(_transformed(p), eta)
@@ -48,7 +48,7 @@ def off_plateau(laplace: Laplace, x: Array) -> Array | None:
 
 
 def orthogonalising_transform(model: Model, design: Design) -> Array:
-    """From effects whose columns are orthogonal to the model's, where those are correlated and nearly parallel.
+    """The matrix that turns effects with orthogonal columns into the model's, where those are nearly parallel.
 
     A slope over calendar years puts the maximum in a thin, curved valley, which this straightens.
     """
@@ -69,7 +69,7 @@ def orthogonalising_transform(model: Model, design: Design) -> Array:
 
 
 def _transformed(parameters: ParameterVector) -> System:
-    """With the columns of the effects that the parameters are of."""
+    """The system with the columns of the orthogonalised effects."""
     system, groups, first = parameters.system, {}, 0
     if not parameters.is_transformed(range(len(parameters.effects))):
         return system
@@ -80,7 +80,7 @@ def _transformed(parameters: ParameterVector) -> System:
 
 
 def _rough_sds(system: System, eta: Array) -> Array:
-    """The spread of the steps that each level would take, by itself, from the fit without effects."""
+    """Estimate each sd from the Newton steps that the levels would take, one by one, from the fit without effects."""
     _, score, W = observed(system, eta)
     W, sds = semi_definite(W), []
     for g, (grouping, scores) in enumerate(zip(system.model.groupings, system.transposed_times(score)[1], strict=True)):

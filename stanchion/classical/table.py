@@ -117,7 +117,7 @@ def _profiles(maximum: Maximum, request: IntervalsRequest, progress: Progress) -
 
 
 def _group_rows(method: str, grouping: Grouping, estimate: GroupEstimate, probs: list[float]) -> Iterator[IntervalRow]:
-    """Term after term, as the posterior's are."""
+    """The rows of a grouping's coefficients, term after term as in the posterior's table."""
     labels = [
         {"method": method, "parameter": grouping.effect_name(k, j), "group": grouping.name, "level": level}
         | {"term": effect.label, "dpar": effect.dpar}

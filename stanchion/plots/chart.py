@@ -84,7 +84,7 @@ class Chart:
         return [{"name": f"{key}_{name}", "value": labels} for name, labels in lists.items() if labels]
 
     def _room_along_x(self, width: int) -> int:
-        """The characters in a line of each label; 0 if they must be slanted."""
+        """How many characters fit in a line of each label on the x axis, or 0 if the labels must be slanted."""
         most = width // len(self.labels["x"]) // CHARACTER - 1
         return most if most >= min(max(map(len, self.labels["x"])), 10) else 0
 
@@ -102,7 +102,7 @@ class Chart:
         return columns, max(room // columns - own - SPACING, 80)
 
     def _fitted(self, name: str, channel: Spec, total: int, key: str) -> Spec:
-        """With an axis that suits the room there is."""
+        """The channel, with an axis that suits the room there is."""
         if not channel.get("axis"):
             return channel
         axis, size = dict(channel["axis"]), self._layout(total)[1] if name == "x" else self.height
@@ -124,7 +124,7 @@ def _axis_title(layers: Sequence[Layer], name: str) -> str | None:
 
 
 def _lines(label: str, most: int, lines: int) -> list[str]:
-    """Wrapped, and cut in the middle as far as it takes to fit."""
+    """Wrap a label, and cut it in the middle as far as it takes to fit."""
     room = most * lines
     while len(wrapped := textwrap.wrap(shorten(label, room), most)) > lines:
         room -= 2

@@ -24,7 +24,7 @@ class Figure:
         return " ".join([f"{self.title}.", *self.notes])
 
     def spec(self, width: int, *, heading: bool = True) -> Spec:
-        """About `width` pixels wide."""
+        """The Vega-Lite specification, about `width` pixels wide."""
         keyed = {f"chart{k}": chart for k, chart in enumerate(self.charts, 1)}
         inner = width - 2 * CONFIG["padding"]
         named = (layer.rows["series"] for chart in self.charts for layer in chart.layers if "series" in layer.rows)

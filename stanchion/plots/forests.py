@@ -22,10 +22,11 @@ def forest(
     named: bool = False,
     most: int = 2000,
 ) -> tuple[Chart, list[str]]:
-    """From `label`, `estimate`, `prob`, `lower` and `upper`, and any `panel`, `series` and `observed`; with notes.
+    """A forest plot and its notes.
 
-    Labels keep their order in each panel. Unless all are to be `named`,
-    many are drawn closely, few of them named, and `most` in a panel.
+    The rows have `label`, `estimate`, `prob`, `lower` and `upper`, and may have `panel`, `series` and `observed`.
+    Labels keep their order in each panel. Unless all are to be `named`, a long list is drawn closely with only a few
+    labels, and with at most `most` in a panel.
     """
     panels, methods = distinct(rows, "panel"), distinct(rows, "series")
     rows = in_panels(rows, panels) if panels else rows.with_columns(panel=0)

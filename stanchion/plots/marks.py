@@ -13,7 +13,7 @@ _DIRECTIONS = {"x": ("left", "right"), "y": ("down", "up")}
 
 
 def distinct(rows: pl.DataFrame, column: str) -> list[str]:
-    """In order of appearance; none if the column is absent."""
+    """A column's distinct values in order of appearance, or none if the column is absent."""
     return rows[column].unique(maintain_order=True).to_list() if column in rows else []
 
 
@@ -22,7 +22,7 @@ def position(column: str, labels: Sequence[str]) -> pl.Expr:
 
 
 def in_panels(rows: pl.DataFrame, panels: Sequence[str]) -> pl.DataFrame:
-    """With the position of each row's panel in place of its label."""
+    """The rows, with the position of each one's panel in place of its label."""
     return rows.filter(pl.col("panel").is_in(panels)).with_columns(position("panel", panels)) if panels else rows
 
 

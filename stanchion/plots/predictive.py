@@ -70,7 +70,7 @@ def is_wide(median: float, high: float) -> bool:
 
 
 def most_lines(parts: Sized) -> int:
-    """Of replicates in each part."""
+    """How many replicates to draw in each part."""
     return max(MOST_CURVES // len(parts), 5)
 
 

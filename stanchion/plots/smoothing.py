@@ -16,7 +16,7 @@ def bulk(values: Array, tail: float = 0.001, weights: Array | None = None) -> tu
 
 
 def quantiles(values: Array, shares: list[float], weights: Array | None = None) -> Array:
-    """Of the finite values, and 0 if there are none."""
+    """The quantiles of the finite values, or zeros if there are none."""
     if not (finite := np.isfinite(values)).any():
         return np.zeros(len(shares))
     kept = None if weights is None else np.broadcast_to(weights, values.shape)[finite]

@@ -87,7 +87,7 @@ def hidden(field: str, **scale: Any) -> Channel:
 
 
 def on(field: str) -> Channel:
-    """For a layer that shares its scale and axis with the first one."""
+    """Encode a field on a channel whose scale and axis are shared with the first layer."""
     return {"field": field, "type": "quantitative"}
 
 

@@ -21,7 +21,7 @@ def blocks(length: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]
 
 
 def as_columns(response: Response) -> Response:
-    """In a shape that broadcasts against (rows, draws)."""
+    """The response, in a shape that broadcasts against (rows, draws)."""
     return response.map(lambda array: array[:, None])
 
 
@@ -32,13 +32,13 @@ def pointwise(draws: Draws, design: Design) -> Array:
 
 
 def total_log_likelihood(draws: Draws, design: Design) -> Array:
-    """(draws,)"""
+    """The log-likelihood of all rows together, in each draw."""
     parts = (pointwise(draws, design.take(rows)).sum(axis=0) for rows in blocks(design.rows, draws.count))
     return sum(parts, np.zeros(draws.count))
 
 
 def take_draws(draws: Draws, which: slice) -> Draws:
-    """A view, in which the chains are no longer told apart."""
+    """A view of some draws, in which the chains are no longer told apart."""
     effects = {name: values[:, :, which] for name, values in draws.effects.items()}
     return replace(draws, chains=1, population=draws.population[:, which], effects=effects, sample_stats={})
 
@@ -48,10 +48,10 @@ def thinned(draws: Draws, most: int) -> Draws:
 
 
 def packed(draws: Draws) -> Draws:
-    """With the group effects of a view copied together, which pays where each is to be read for many rows."""
+    """Copy a view's group effects into contiguous memory, which pays when each is read for many rows."""
     return replace(draws, effects={name: np.ascontiguousarray(values) for name, values in draws.effects.items()})
 
 
 def even_positions(count: int, wanted: int) -> Indices:
-    """Which of `count` draws stand for all: evenly spaced, and so the same in every request."""
+    """The positions of `wanted` draws out of `count`. They are evenly spaced, and so the same in every request."""
     return np.arange(min(wanted, count)) * count // min(wanted, count)

@@ -1,4 +1,4 @@
-"""Rows parted by the values of some columns, with a model's merges and its order of levels."""
+"""Rows partitioned by the values of some columns, with a model's merges and its order of levels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Parts:
 
     @staticmethod
     def of(rows: int, factors: dict[str, tuple[pl.Series, Indices]]) -> "Parts":
-        """From each column's values and each row's position among them. With no column, all rows are one part."""
+        """Partition by each column's distinct values and the rows' positions among them. No columns give one part."""
         if not factors:
             return Parts(np.zeros(rows, dtype=int), {})
         keys, index = combinations([codes for _, codes in factors.values()])
@@ -55,7 +55,7 @@ def as_list(names: str | Sequence[str]) -> list[str]:
 
 
 def partition(names: str | Sequence[str], model: Model, table: Table) -> Parts:
-    """Rows with a gap are a part of their own."""
+    """Partition the rows by some columns. Rows with a missing value form a part of their own."""
     return Parts.of(table.rows, {name: column_values(name, model, table) for name in as_list(names)})
 
 
@@ -82,7 +82,7 @@ def left_out_groups(name: str, model: Model, table: Table, design: Design) -> Pa
 
 
 def _typed(labels: Labels) -> pl.Series:
-    """As numbers or booleans where the column holds those and nothing is lost by it."""
+    """The values as numbers or booleans, if the column holds those and nothing is lost by converting them."""
     text = pl.Series(labels.levels, dtype=pl.String)
     if labels.type == "boolean" and all(level.lower() in TRUTH for level in labels.levels):
         return pl.Series([TRUTH[level.lower()] for level in labels.levels], dtype=pl.Boolean)

@@ -16,7 +16,7 @@ from stanchion.tables.table import Table
 
 
 def row_weights(model: Model, data: Table) -> Array | None:
-    """Of the fitted rows, without the cost of their whole design."""
+    """The weights of the fitted rows, without the cost of building their whole design."""
     if (expression := dict(model.outcome.additions).get("weights")) is None:
         return None
     return Frame(data, None, model.sources, dict(model.constants)).numbers(parse(expression))
@@ -27,13 +27,13 @@ def cases_in(weights: Array) -> Cases:
 
 
 def quantile(values: Array, cases: Cases, probability: float) -> float:
-    """R's default, of the values written out case by case."""
+    """R's default quantile of the values, as if they were written out case by case."""
     weights = None if (cases.weights == 1).all() else cases.weights
     return float(quantiles(values, weights, cases.size, [probability])[0])
 
 
 def equal_cases(weights: Array) -> tuple[Indices, Array]:
-    """Each row as some cases of equal weight: their number, which is 0 for a row of no weight, and that weight."""
+    """Split each row into cases of equal weight. Return their number, which is 0 for no weight, and that weight."""
     whole = cases_in(weights).whole
     each = np.maximum(whole, 1)
     return np.where(weights > 0, each, 0).astype(int), weights / each
@@ -49,5 +49,5 @@ def weighted(design: Design, weights: Array) -> Design:
 
 
 def one_case(design: Design) -> Design:
-    """With each row cut down to one of its cases."""
+    """The design with each row cut down to one of its cases."""
     return design if design.response.weights is None else weighted(design, design_cases(design)[1])

@@ -9,7 +9,7 @@ _SECONDS = 600
 
 
 class Cache[Value]:
-    """A caller first finds the row in its own project, and only then looks here."""
+    """A cache that all projects share. A caller must first find the row in its own project, and only then look here."""
 
     def __init__(self, *, count: int, size: int, size_of: Callable[[Value], int]) -> None:
         self._lock = Lock()

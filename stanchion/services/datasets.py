@@ -27,7 +27,7 @@ TABLES = Cache[Table](count=32, size=256 * 2**20, size_of=lambda table: int(tabl
 
 
 def read_options(context: Context, asked: UploadOptions) -> ReadOptions:
-    """Those that were asked for, over those of the upload that `like` names."""
+    """The options that were asked for, with the rest taken from the upload that `like` names."""
     given = asked.model_dump(exclude={"like"}, exclude_defaults=True)
     if asked.like is None:
         return ReadOptions(**given)

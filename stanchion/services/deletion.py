@@ -44,7 +44,7 @@ def delete_job(context: Context, id: str) -> None:
 
 
 def _delete_inline(session: Session, id: str) -> str | None:
-    """The id of the data set, if it came with a fit and nothing uses it any more."""
+    """Delete a data set that came with a fit if nothing uses it any more, and then return its id."""
     if _readers(session, id):
         return None
     unused = DatasetRecord.id == id, DatasetRecord.inline, ~exists().where(FitRecord.dataset_id == id)

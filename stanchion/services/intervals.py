@@ -32,7 +32,7 @@ class IntervalsTask(Schema):
 
 
 def start_intervals(context: Context, fitted: Fitted, request: IntervalsRequest) -> Job:
-    """The job of an equal request is found again."""
+    """Queue the job, or return that of an equal request."""
     model = fitted.model
     if model.prior_only and (set(request.methods) != {"bayes"} or request.profile):
         raise InvalidInput(

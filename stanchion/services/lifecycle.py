@@ -93,7 +93,7 @@ def cancel(session: Session, job_id: str) -> None:
 
 
 def release(backend: Backend, claim: Claim) -> None:
-    """Hand the job back through no fault of its own."""
+    """Return the job to the queue, without counting the attempt against it."""
     with backend.database.write(claim.project) as session:
         _requeue(session, claim.holds, claim.losses)
 
@@ -111,7 +111,7 @@ def lose(backend: Backend, claim: Claim, reason: str, *conditions: ColumnElement
 
 
 def free_expired(backend: Backend, own: Collection[str]) -> None:
-    """Free the jobs of workers that have fallen silent. The caller knows that its `own` are in hand."""
+    """Free the jobs whose leases have run out, except the caller's `own`, which it knows to be running."""
     expired = JobRecord.lease_until < Now()
     query = select(*_CLAIM).where(JobRecord.status == Status.RUNNING, expired, JobRecord.id.not_in(own))
     with backend.database.read(None) as session:

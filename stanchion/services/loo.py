@@ -69,7 +69,10 @@ def start_loo(context: Context, fitted: Fitted, options: LooOptions) -> Validati
 
 
 def loo_kind(fitted: Fitted) -> JobKind[LooRequest, Validation]:
-    """A stored result without a revision left out whole rows, which is the same only where they have no weights."""
+    """Choose the kind of job. A stored result without a revision left out whole rows and not single cases.
+
+    It is therefore still valid only for a fit without weights.
+    """
     return replace(LOO, revision=int("weights" in dict(fitted.model.outcome.additions)))
 
 
@@ -114,19 +117,19 @@ def reseeded(sampler: Sampler, step: int) -> Sampler:
 
 
 def stage(machine: Machine, start: float, end: float) -> Machine:
-    """For a part of the work, which takes the progress from `start` to `end`."""
+    """The machine for a part of the work, which takes the progress from `start` to `end`."""
     return replace(machine, progress=part(machine.progress, start, end))
 
 
 def log_jacobian(fitted: Fitted) -> Array:
-    """What takes each row's weighted log density from a transformed response to its column."""
+    """The log Jacobian that takes each row's weighted log density from a transformed response to its column."""
     response = fitted.design.response
     rows = np.zeros_like(response.y) if response.log_jacobian is None else response.log_jacobian
     return rows if response.weights is None else rows * response.weights
 
 
 def unit_counts(fitted: Fitted, groups: Parts | None) -> Indices:
-    """The independent units in each row, which are its cases; or in each group, which is one if it has any."""
+    """The number of independent units in each row or group. A row has its cases, and a group with any cases has 1."""
     cases = design_cases(fitted.design)[0]
     return cases if groups is None else (np.bincount(groups.index, cases) > 0).astype(int)
 
@@ -143,7 +146,7 @@ def disagreement(fitted: Fitted) -> list[Notice]:
 
 
 def _ignore(share: float) -> None:
-    """For work whose progress nobody follows."""
+    """Discard the progress of work that nobody follows."""
 
 
 def _unrepaired(fitted: Fitted) -> Validation:

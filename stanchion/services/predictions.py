@@ -41,7 +41,7 @@ def predict(context: Context, fitted: Fitted, request: PredictionRequest) -> Ans
 
 
 def finished_predictions(context: Context, job: Job) -> tuple[str, Answer]:
-    """With the id of their fit."""
+    """The predictions that a job stored, with the id of their fit."""
     stored = result_of(context, PREDICTIONS, job.id)
     return stored.fit, Answer(pl.read_parquet(b64decode(stored.parquet)), tuple(stored.notices))
 

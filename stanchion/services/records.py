@@ -51,7 +51,7 @@ def remember(context: Context, record: Created) -> None:
 def page[*Ts, T](
     context: Context, query: Select[*Ts], key: InstrumentedAttribute[str], paging: Paging, show: Callable[[*Ts], T]
 ) -> Page[T]:
-    """In falling order of the key. A page costs the same however deep it lies."""
+    """One page of rows, in descending order of the key. A page costs the same however deep it lies."""
     if paging.cursor is not None:
         query = query.where(key < paging.cursor)
     with context.read() as session:

@@ -1,1 +1,1 @@
-"""The Celery app, the process that runs a job, and the sweeper."""
+"""Workers, the processes that run their jobs, and the Celery app that wakes them."""

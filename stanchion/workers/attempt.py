@@ -99,7 +99,7 @@ class Attempt:
         return None
 
     def _await_recovery(self) -> None:
-        """The database or the storage failed the job. Holding it until they work makes an outage cost one attempt."""
+        """Hold a job that the database or the storage failed until they work again, so an outage costs one attempt."""
         deadline = time.monotonic() + _OUTAGE_SECONDS
         while time.monotonic() < deadline and not self.abort.wait(2 * _TICK):
             with suppress(Unavailable):

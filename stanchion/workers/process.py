@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-# A process of its own, since native code may never let a thread run. Its input closes however the worker ends.
+# The watchdog is a process, since native code may never let a thread run. Its input closes however the worker ends.
 _WATCHDOG = 'trap "" INT TERM HUP; read -r group; read -r _; kill -s KILL -- "-$group"; rm -rf -- "$0"'
 # NUTS has threads of its own, and a sum that is split between threads would differ from machine to machine.
 _ONE_THREAD = dict.fromkeys(

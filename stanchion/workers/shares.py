@@ -16,7 +16,7 @@ class Share:
 
 def on_offer(cores: int, running: Sequence[Share], *, long: bool) -> int:
     """The most cores that one more job of this length may have; 0 if it must wait."""
-    # Jobs that were thought short and ran long leave the short lane open, but not without end.
+    # A short job may start beside jobs that were thought short and ran long, but only up to a limit.
     if len(running) > 2 * cores + 1:
         return 0
     left = cores - sum(share.cores for share in running if share.long)

@@ -109,7 +109,7 @@ class Worker:
         self.wake()
 
     def _take_process(self) -> JobProcess:
-        """The one that was used last, whose caches are the warmest."""
+        """Take the idle process that was used last, since its caches are the warmest."""
         with self._lock:
             while self._idle:
                 process, _ = self._idle.pop()
@@ -123,7 +123,7 @@ class Worker:
         return process
 
     def _keep_one_warm(self) -> None:
-        """There is a process ready for the next short job, and others go when they have long been idle."""
+        """Keep a process ready for the next short job, and end others that have long been idle."""
         with self._lock:
             if len(self._idle) > 1 and time.monotonic() - self._idle[0][1] > _IDLE_SECONDS:
                 self._idle.pop(0)[0].kill()
@@ -136,7 +136,7 @@ class Worker:
         lifecycle.free_expired(self._backend, own)
 
     def _send_webhooks(self) -> None:
-        """Several at a time, so that a slow receiver does not hold up the others."""
+        """Send several webhooks at a time, so that a slow receiver does not hold up the others."""
         while not self._stopping.is_set() and (delivery := webhooks.take_due(self._backend)):
             self._senders.acquire()
             Thread(target=self._send, args=[delivery], daemon=True).start()

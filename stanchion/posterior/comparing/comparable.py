@@ -42,7 +42,7 @@ class FittedData:
 
     @property
     def order_of_limits(self) -> Array:
-        """Equal under two transforms only if censoring has the same direction and the same ends under both."""
+        """The ranks of each row's limits. Two transforms agree in them only if they censor in the same way."""
         y, y2 = self.response.y, self.response.y2
         result: Array = stats.rankdata([y, y if y2 is None else y2]).reshape(2, -1)
         return result
@@ -54,7 +54,7 @@ def require_comparable(fits: Sequence[FittedData]) -> None:
 
 
 def _differing_responses(a: FittedData, b: FittedData) -> Indices:
-    """Among the rows that both use."""
+    """Compare the responses in the rows that both fits use."""
     rows, in_a, in_b = np.intersect1d(a.positions, b.positions, assume_unique=True, return_indices=True)
     first, second = a.values, b.values
     if isinstance(first, list) or isinstance(second, list):

@@ -43,7 +43,7 @@ def reweighted(design: Design, held: Mask, weight: float) -> Design:
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    """Some levels, and the rows that have any of them."""
+    """The levels whose effects are integrated out, and the rows that have any of them."""
 
     fitted: Draws  # only for a start and a scale, which must be the same whichever draws are integrated
     levels: tuple[tuple[Grouping, int], ...]
@@ -117,7 +117,7 @@ class Neighbourhood:
 
     @cached_property
     def _steps(self) -> Array:
-        """For differences in each linear predictor: a small part of how far the effects move it."""
+        """The finite-difference step in each linear predictor, which is a small part of how far the effects move it."""
         spread = np.median(np.abs(self._effects(self.fitted) - self._start[:, None]), axis=1)
         steps: Array = 1e-2 * (np.abs(self._loadings) @ spread).max(axis=1)
         return np.where(steps > 0, steps, 1e-4)
@@ -172,7 +172,7 @@ def _log_density(rows: Array, v: Array) -> Array:
 
 
 def neighbourhoods(draws: Draws, design: Design, kept: Mask, held: Mask) -> Iterator[Neighbourhood]:
-    """Ever wider ones around the held rows, among those that are kept: the grouping with the fewest rows is first."""
+    """Yield ever wider neighbourhoods of the held-out rows, starting with the grouping that has the fewest rows."""
     shared = []
     for grouping in draws.model.groupings:
         index = design.groups[grouping.name].index

@@ -8,7 +8,7 @@ from stanchion.model.spec import Coefficient, Effect, Model
 
 
 def widened(model: Model, factor: float) -> Model:
-    """With the scale of every prior that has one multiplied by `factor`."""
+    """The model with the scale of every prior that has one multiplied by `factor`."""
     free_ends = {Coefficient: "both", Effect: "upper"}
     return model.with_priors(lambda _, prior, part: _widened(prior, factor, free_ends.get(type(part))))
 

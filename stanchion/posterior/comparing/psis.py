@@ -19,8 +19,10 @@ def k_limit(draws: int) -> float:
 
 @np.errstate(all="ignore")
 def leave_out(log_density: Array, chains: int) -> tuple[Array, Array, Array]:
-    """From log p(y | draw) of shape (rows, draws) in a fit that saw y: log p(y | the other data), its Pareto k, and
-    log p(y | all data)."""
+    """Return log p(y | the other data), its Pareto k, and log p(y | all data).
+
+    `log_density` is log p(y | draw), of shape (rows, draws), in a fit that saw y.
+    """
     log_density = np.clip(log_density, -EXTREME, EXTREME)
     lpd, sizes = _mean_and_tail_sizes(log_density, chains)
     ratios, peak = _ratios(-log_density, longest := int(sizes.max()))
@@ -34,7 +36,7 @@ def leave_out(log_density: Array, chains: int) -> tuple[Array, Array, Array]:
 
 @np.errstate(all="ignore")
 def average(log_density: Array, chains: int) -> tuple[Array, Array]:
-    """The same from a fit that did not see y: a plain average, whose Pareto k says if a few draws carry it all."""
+    """As `leave_out`, for a fit that did not see y. The Pareto k tells whether a few draws dominate the mean."""
     log_density = np.clip(log_density, -EXTREME, EXTREME)
     mean, sizes = _mean_and_tail_sizes(log_density, chains)
     ratios, peak = _ratios(log_density, longest := int(sizes.max()))
@@ -43,7 +45,7 @@ def average(log_density: Array, chains: int) -> tuple[Array, Array]:
 
 
 def _mean_and_tail_sizes(log_density: Array, chains: int) -> tuple[Array, Indices]:
-    """The log of each row's mean density, and its draws in the tail: more where `r_eff`, as loo calls it, is low."""
+    """The log of each row's mean density, and the length of its tail, which grows as loo's `r_eff` falls."""
     count, peak = log_density.shape[1], log_density.max(axis=1, keepdims=True)
     density = np.exp(log_density - peak)
     sizes = np.minimum(count / 5, 3 * np.sqrt(count / relative_efficiency(density, chains)))
@@ -51,7 +53,10 @@ def _mean_and_tail_sizes(log_density: Array, chains: int) -> tuple[Array, Indice
 
 
 def _ratios(log_ratios: Array, size: int) -> tuple[Array, Array]:
-    """Ratios to the largest, with a tail of this size and the value below it in order at the end; and its log."""
+    """The importance ratios divided by the largest, and the log of the largest.
+
+    Each row ends with its tail in ascending order, preceded by the value just below the tail.
+    """
     ordered = np.partition(log_ratios, log_ratios.shape[1] - size - 1)
     ordered[:, -size:].sort()
     peak = ordered[:, -1].copy()

@@ -42,12 +42,12 @@ class MarginalLikelihoods:
 
 
 def finite(value: SupportsFloat) -> float | None:
-    """Null also stands for the huge values that take the place of an infinite log density."""
+    """The figure, or None if it is not finite or is one of the huge values that stand for an infinite log density."""
     return finite_or_none(value, limit=1e50)
 
 
 def standard_error(pointwise: Array, counts: Indices) -> float:
-    """Of the sum, in which each value occurs so many times."""
+    """The standard error of a sum in which each pointwise value occurs `counts` times."""
     units = counts.sum()
     return float(np.sqrt(units * np.cov(pointwise, fweights=counts))) if units > 1 else np.nan
 
@@ -147,7 +147,7 @@ def _elpd_verdict(rows: list[ComparisonRow]) -> Verdict:
 
 
 def _evidence_verdict(fits: Sequence[MarginalLikelihoods]) -> Verdict:
-    """By the least factor over every rival and every width of the priors, less twice its Monte Carlo error."""
+    """Judge by the least Bayes factor over all rivals and widths of the priors, less twice its Monte Carlo error."""
     best, rival = fits[:2]
     least = min((best.values - fit.values - 2 * np.hypot(best.errors, fit.errors)).min() for fit in fits[1:])
     given, narrower, wider = (f"{np.exp(x):.3g}" if x < 700 else f"exp({x:.0f})" for x in best.values - rival.values)

@@ -34,7 +34,7 @@ type Refit = Callable[[Design], tuple[Draws, bool]]
 
 @dataclass(frozen=True)
 class Scores:
-    """An entry for each unit: a row, or the rows of a group taken jointly."""
+    """Cross-validation results, with an entry for each unit: a row, or the rows of a group taken jointly."""
 
     elpd: Array
     k: Array  # before any repair
@@ -79,7 +79,7 @@ class Repairer:
         plain: tuple[Array, Array],
         progress: Callable[[float], None],
     ) -> Scores:
-        """Mend the plain estimates and Pareto k of some units, from draws of a fit to the `fitted` rows."""
+        """Improve the PSIS estimates and Pareto k of some units, from the draws of a fit to the `fitted` rows."""
         elpd, k = plain[0].copy(), plain[1].copy()
         limit, method = k_limit(draws.count), Scores.of(elpd, k, draws.count).method
         worst_first, high = np.argsort(-k, kind="stable").tolist(), int(np.sum(k > limit))
@@ -161,7 +161,7 @@ class Repairer:
             if error <= max(BRIDGE_ERROR, 5 / np.sqrt(case.draws.count)):  # few draws cannot reach the usual limit
                 total += value
             else:
-                # The posterior moves fastest at the first bit of weight.
+                # The posterior changes fastest near a weight of 0.
                 middle = float(np.sqrt(low * high)) or high / 4
                 gaps += [(low, middle), (middle, high)]
         return total

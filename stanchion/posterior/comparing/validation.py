@@ -26,7 +26,7 @@ SMOOTHED_CELLS = 2**17  # more than the usual block, since smoothing takes many 
 
 @dataclass(frozen=True)
 class PsisLoo:
-    """Importance sampling before any repair, with an entry for each row or group."""
+    """The results of importance sampling before any repair, with an entry for each row or group."""
 
     elpd: Array
     k: Array
@@ -45,7 +45,7 @@ def psis_loo(draws: Draws, design: Design, groups: Indices | None, progress: Pro
 
 @dataclass(frozen=True)
 class Folds:
-    """An entry for each row and each fold that has any of its cases."""
+    """A division into folds, with an entry for each pair of a row and a fold that holds any of its cases."""
 
     rows: Indices
     folds: Indices
@@ -53,7 +53,7 @@ class Folds:
 
     @staticmethod
     def of_groups(design: Design, groups: Indices, count: int, seed: int) -> "Folds":
-        """With whole groups dealt out at random."""
+        """Deal whole groups into folds at random."""
         cases = design_cases(design)[0]
         rows = np.flatnonzero(cases)
         _, index = np.unique(groups[rows], return_inverse=True)
@@ -61,7 +61,10 @@ class Folds:
 
     @staticmethod
     def of_cases(design: Design, count: int, seed: int) -> "Folds":
-        """As if each case had a row. Of very many each is given a fold by lot, which needs no list of them."""
+        """Deal cases into folds as if each had its own row.
+
+        Where they are too many to list, each gets an independent random fold.
+        """
         cases, rng = design_cases(design)[0], np.random.default_rng(seed)
         if cases.sum() > max(SHUFFLED_CASES, design.rows * count):
             table = rng.multinomial(cases, np.full(count, 1 / count))
@@ -110,7 +113,7 @@ def in_sample(draws: Draws, design: Design) -> float:
 
 
 def _held_and_rest(design: Design, rows: Indices, taken: Indices | int) -> Design:
-    """One case of each of these rows, and after them what is left of all rows once `taken` cases of those are gone."""
+    """A design with one case of each held-out row, followed by all rows less the `taken` cases of those."""
     left, each = design_cases(design)
     left[rows] -= taken
     order = np.concatenate([rows, rest := np.flatnonzero(left > 0)])

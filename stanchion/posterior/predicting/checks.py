@@ -70,7 +70,7 @@ def _response_value(node: Node, model: Model) -> float:
 
 
 def _correlation(sample: Sample, column: Array) -> Array:
-    """Over the rows where the column has a value."""
+    """The correlation of the response with a column, over the rows where the column has a value."""
     known = sample.take(np.isfinite(column[sample.rows]))
     x, y = known.centred(column[known.rows, None]), known.centred(known.y)
     result: Array = known.total(x * y) / np.sqrt(known.total(x * x) * known.total(y * y))
@@ -96,7 +96,10 @@ def check(
     *,
     fill: bool,
 ) -> CheckResult:
-    """The parts hold only rows that have weight. With `fill`, the draws fill in the cases that were only inspected."""
+    """Compute each statistic of the data and of their replicates. The parts must hold only rows that have weight.
+
+    With `fill`, the draws impute the censored cases that were only inspected.
+    """
     model, replicator = draws.model, Replicator.of(draws.model.family, design.response)
 
     def figures(sample: Sample, rows: Indices, size: float) -> Array:

@@ -53,7 +53,7 @@ def columns_of(model: Model, expressions: Collection[str]) -> set[str]:
 
 
 def named_groupings(model: Model, data: Table, named: Collection[str]) -> list[str]:
-    """Those in which these columns pick a level: the groupings that they name, and any that those lie within."""
+    """The groupings in which these columns pick a level: those that they name, and any in which those are nested."""
     predictors = {source.name for source in model.sources if "predictor" in source.roles}
     columns = {grouping.name: columns_of(model, grouping.variables) for grouping in model.groupings}
     columns = {name: own for name, own in columns.items() if not own <= predictors}
@@ -130,7 +130,7 @@ class _Axes:
             self.values[name] = pl.Series([float(median)])
 
     def grid(self, nests: Sequence[NestedFactor], named: set[str]) -> Grid:
-        # Factors that are one another's labels make one nest.
+        # Factors whose levels match one to one count as a single factor.
         linked = {tuple(nest.fixed(self.codes)): nest for nest in nests}
         tables = [self._occurring(nest, columns) for columns, nest in linked.items() if len(columns) > 1]
         sizes = {name: len(values) for name, values in self.values.items()}

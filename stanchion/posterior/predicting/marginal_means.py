@@ -28,7 +28,7 @@ from stanchion.wording import count
 def predict_grid(
     draws: Draws, data: Table, quantity: Quantity, by: Sequence[str], at: At, groups: Groups | None, trials: int = 1
 ) -> tuple[Grid, Predictions]:
-    """`trials` serves unless `at` gives their column."""
+    """Build the reference grid and its predictions. `trials` applies unless `at` sets the column of the trials."""
     model = draws.model
     groups = named_groupings(model, data, {*by, *at}) if groups is None else groups
     grid = reference_grid(model, data, by, at, own_groupings(model, groups))

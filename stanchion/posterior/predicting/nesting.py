@@ -36,7 +36,7 @@ class NestedFactor:
         return parents(self.index, column, len(self.examples)) is not None
 
     def fixed(self, codes: Mapping[str, Indices]) -> list[str]:
-        """Its own columns, and the others that it fixes."""
+        """The factor's own columns, and the others that have one value in each of its levels."""
         return [name for name, column in codes.items() if name in self.columns or self.fixes(column)]
 
 

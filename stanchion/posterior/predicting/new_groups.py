@@ -21,7 +21,10 @@ TOLERANCE = 1e-3  # between two rules, of which the finer is kept
 
 
 def with_new_levels(draws: Draws, design: Design, seed: int) -> tuple[Draws, Design]:
-    """Effects for just these rows' levels. Those of an unseen one follow from the seed and its name alone."""
+    """The draws and design with effects for only these rows' levels.
+
+    The effects of an unseen level depend on nothing but the seed and the level's name.
+    """
     effects, groups = dict(draws.effects), dict(design.groups)
     for grouping in draws.model.groupings:
         if (group := groups.get(grouping.name)) and group.new_levels:
@@ -54,13 +57,14 @@ class EffectDistribution:
         return EffectDistribution(dpars, cholesky(covariance))
 
     def draw(self, values: Values, rng: np.random.Generator) -> Values:
-        """With a group of its own for each row and draw."""
+        """Add the effects of a new group to the linear predictors, independently for each row and draw."""
         return self._moved(values, np.einsum("pq...,q...->p...", self.L, rng.standard_normal(self.L.shape[1:])))
 
     def average(self, function: Callable[[Values], Array], values: Values) -> Array:
-        """Of a function from values of shape (nodes, rows, draws) to (nodes, ..., draws), where that is not NaN.
+        """Average a function over the population of groups by quadrature, leaving out nodes where it is NaN.
 
-        Each rule is tried on the draws that the last left in doubt, and on all in which groups differ more than those.
+        The function maps values of shape (nodes, rows, draws) to (nodes, ..., draws). A finer rule is applied to the
+        draws that have not converged, and to every draw whose groups vary more than theirs.
         """
         if not self.dpars:
             return function(replace(values, linear={name: value[None] for name, value in values.linear.items()}))[

@@ -42,7 +42,7 @@ class Logarithm:
 
 @dataclass(frozen=True)
 class Comparer:
-    """Sets values of a quantity against others."""
+    """Takes differences or ratios between values of a quantity."""
 
     operation: Operation
     logarithm: Logarithm | None = None
@@ -62,7 +62,7 @@ class Comparer:
         return values / others if self.operation == "ratio" else values - others
 
     def notices(self, of_values: list[Notice]) -> list[Notice]:
-        """In place of those of the values that were compared."""
+        """The notices of the comparison, which replace those of the values that were compared."""
         if not self.logarithm:
             return of_values
         scale = Notice(code="ratio_scale", message=f"Each ratio is one of {self.logarithm.of}.")
@@ -121,7 +121,7 @@ def _of_response(response: Node, constants: Mapping[str, tuple[float, ...]]) -> 
 
 
 def _of_term(factors: tuple[Node, ...], coefficient: float) -> Logarithm | None:
-    """Of a term that is a multiple of one logarithm."""
+    """Recognise an expression that is a multiple of one logarithm."""
     call, *others = factors
     if others or not isinstance(call, Call) or call.function not in _BASES:
         return None

@@ -76,7 +76,7 @@ def distances(first: Array, second: Array) -> Array:
 
 
 def of_samples(family: Family, *samples: Response) -> Array:
-    """The overlap of what is continuous in two samples is that of kernel density estimates."""
+    """The overlap and the KS distance of two samples. Their continuous parts overlap as kernel densities do."""
     if not all(len(sample.y) for sample in samples):
         return np.full(2, np.nan)
     cases = [Cases.of(sample) for sample in samples]
@@ -102,9 +102,10 @@ def of_samples(family: Family, *samples: Response) -> Array:
 
 
 def of_model(grid: Predictions, condition: Indices, shares: Array) -> Array:
-    """In each draw, between the mixtures of the grid's rows in conditions 0 and 1: (2, draws).
+    """The overlap and the KS distance between conditions 0 and 1, each a mixture of the grid's rows: (2, draws).
 
-    `grid` is of new responses, whose quantiles give bins of about equal probability. Within them all is exact.
+    `grid` predicts new responses, whose quantiles give bins of about equal probability. Each bin's probability is then
+    computed exactly.
     """
     edges = _edges(grid)
     mixtures = [np.zeros(()), np.zeros(())]
@@ -121,7 +122,7 @@ def _edges(grid: Predictions) -> Array:
 
 @np.errstate(all="ignore")
 def _bins(grid: Predictions, row: int, edges: Array) -> Array:
-    """(draws, bins)"""
+    """The probability of each bin in one row of the grid: (draws, bins)."""
     family = grid.draws.model.family
     design, values, over_groups = grid.parameters(slice(row, row + 1))
     response = as_columns(design.response)

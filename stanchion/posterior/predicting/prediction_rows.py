@@ -133,7 +133,7 @@ def labelled_rows(
     labels: Mapping[str, pl.Series],
     columns: Mapping[str, pl.Series],
 ) -> pl.DataFrame:
-    """From pieces of shape (entries, categories or 1, draws), and columns of ours and the user's for those entries."""
+    """A table from pieces of shape (entries, categories or 1, draws), labelled by our columns and the user's."""
     categories, draws = predictions.quantity.categories, predictions.draws.count
     entries, each = max(map(len, [*labels.values(), *columns.values()]), default=1), len(categories) or 1
     entry, category = np.divmod(np.arange(entries * each), each)

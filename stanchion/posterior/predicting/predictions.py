@@ -35,7 +35,7 @@ def scale_notices(model: Model) -> list[Notice]:
 
 
 def own_groupings(model: Model, groups: Groups) -> list[str]:
-    """Those in which a row has the effects of its own level."""
+    """The groupings in which a row takes the effects of its own level."""
     names = [grouping.name for grouping in model.groupings]
     if isinstance(groups, str):
         return names if groups == "all" else []
@@ -92,7 +92,7 @@ class Quantity:
 
     @property
     def categories(self) -> tuple[str, ...]:
-        """Those that have a value each, if there is more than one value a row."""
+        """The categories that get a value each, if a row has more than one value."""
         if self.dpar is None and self.kind == "mean":
             return self.model.family.response_type.mean_categories
         return self.model.categories[1:] if self.kind == "linear" and len(self.dpars) > 1 else ()
@@ -144,7 +144,7 @@ class Predictions:
 
     @property
     def work(self) -> int:
-        """In values; an average over groups takes some ten of them."""
+        """The cost, as a number of values computed. An average over groups counts as about ten."""
         return int(self._copies()[0].sum()) * self.width * (10 if self.averaged and self.quantity.kind == "mean" else 1)
 
     def parameters(self, rows: Indices | slice) -> tuple[Design, Values, EffectDistribution]:
@@ -155,7 +155,7 @@ class Predictions:
 
     @np.errstate(all="ignore")
     def of(self, rows: Indices | slice) -> Array:
-        """(rows, categories or 1, draws)"""
+        """The predictions for some rows: (rows, categories or 1, draws)."""
         model, quantity = self.draws.model, self.quantity
         design, values, over_groups = self.parameters(rows)
         response = as_columns(design.response)
@@ -183,7 +183,7 @@ class Predictions:
         return (self.of(rows) for rows in blocks(self.design.rows, self.width))
 
     def totals(self, parts: Indices, *, mean: bool, of: Callable[[Array], Array] = np.asarray) -> Iterator[Array]:
-        """Of a function of the rows in each part, in order. `parts` numbers them from 0, with none left out."""
+        """Sum a function of the rows within each part, in order. `parts` numbers them from 0, with none left out."""
         order, (copies, weights), carried = np.argsort(parts, kind="stable"), self._copies(), np.zeros(())
         ends, sizes = np.cumsum(copies[order]), np.bincount(parts, self.weights)
         for block in blocks(int(ends[-1]), self.width):

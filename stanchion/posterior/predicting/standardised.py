@@ -41,7 +41,10 @@ def fitted_values(draws: Draws, design: Design, dpar: str | None = None) -> Arra
 
 @np.errstate(all="ignore")
 def mean_fitted(draws: Draws, design: Design, weights: Array, dpar: str | None = None) -> Array:
-    """Over each run of as many rows as there are weights, where they have a value: (runs, categories or 1, draws)."""
+    """Weighted means of the fitted values, ignoring NaN: (runs, categories or 1, draws).
+
+    The rows come in consecutive runs, each as long as the weights.
+    """
     runs, means = np.arange(design.rows).reshape(-1, len(weights)), []
     for some in blocks(len(runs), len(weights) * draws.count):
         total = known = np.zeros(())
@@ -57,7 +60,7 @@ def mean_fitted(draws: Draws, design: Design, weights: Array, dpar: str | None =
 
 @dataclass(frozen=True)
 class Standardised:
-    """A few rows that stand for many, at each point of a grid."""
+    """A subsample of the rows, repeated at each point of a grid, that stands for all of them."""
 
     design: Design  # point after point
     shares: Array  # of each of the few rows
@@ -99,7 +102,7 @@ class Standardised:
         kept = design.take((np.arange(points)[:, None] * rows + distinct[picked]).ravel())
 
         def recentred(whole: Array, part: Array) -> Array:
-            """The few rows get the same mean linear predictor as all of them have."""
+            """Shift the subsample, so that it has the same mean linear predictor as all the rows."""
             whole, part = whole.reshape(points, rows, -1), part.reshape(points, len(own), -1)
             result: Array = part + (shares @ whole - own @ part)[:, None]
             return result.reshape(kept.rows, part.shape[2])

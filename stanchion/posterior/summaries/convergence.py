@@ -27,7 +27,7 @@ class Convergence:
 
 
 def convergence(values: Array, chains: int) -> Convergence:
-    """Of (parameters, draws), with the draws chain after chain."""
+    """The diagnostics of an array (parameters, draws), whose draws run chain after chain."""
     result = np.full((4, len(values)), np.nan)
     varying = np.flatnonzero(values.min(axis=1, initial=np.inf) < values.max(axis=1, initial=-np.inf))
     step = max(BLOCK // values.shape[1], 1)
@@ -75,14 +75,14 @@ def _convergence(values: Array, chains: int) -> tuple[Array, ...]:
 
 
 def _split(values: Array, chains: int) -> Array:
-    """(parameters, 2 * chains, draws / 2), without a chain's middle draw if it has one."""
+    """Halve each chain, leaving out any middle draw: (parameters, 2 * chains, draws / 2)."""
     whole = values.reshape(len(values), chains, -1)
     half = whole.shape[2] // 2
     return np.concatenate([whole[:, :, :half], whole[:, :, -half:]], axis=1)
 
 
 def _normal_scores(halves: Array) -> Array:
-    """Of the ranks. Ties, which come whenever NUTS stays put, share their mean rank."""
+    """The normal scores of the ranks. Ties, which occur whenever NUTS stays put, share their mean rank."""
     flat = halves.reshape(len(halves), -1)
     n, order = flat.shape[1], flat.argsort(axis=1)
     rises = np.diff(np.take_along_axis(flat, order, axis=1), axis=1, prepend=-np.inf, append=np.inf) > 0

@@ -24,13 +24,13 @@ DEFAULT_INTERVAL = IntervalOptions()
 
 
 def default_effect_summaries(draws: Draws) -> Array:
-    """Of every group effect in order, with the default interval. They are stored with the draws."""
+    """Summarise every group effect in order, with the default interval. The result is stored with the draws."""
     values = (part for grouping in draws.model.groupings for part in draws.effects[grouping.name])
     return posterior_rows(values, DEFAULT_INTERVAL, {}).to_numpy()
 
 
 def effect_rows(draws: Draws, query: EffectsQuery, stored: Array | None = None) -> pl.DataFrame:
-    """`stored` has the `default_effect_summaries`, if they are known."""
+    """The table of group effects. `stored` holds the `default_effect_summaries`, if they are known."""
     every = [(grouping, k) for grouping in draws.model.groupings for k in range(len(grouping.effects))]
     chosen = _chosen([(g, GroupCoefficient(k, g.effects[k].label, {}, {k: 1})) for g, k in every], query)
     if stored is None or (query.probs, query.interval) != (DEFAULT_INTERVAL.probs, DEFAULT_INTERVAL.interval):

@@ -61,7 +61,7 @@ def figure_rows(
 
 
 def _quantile(ordered: Array, probability: float, counts: Indices) -> Array:
-    """Of the first `counts` values in each sorted row, by linear interpolation (R's type 7)."""
+    """A quantile of the first `counts` values in each sorted row, by linear interpolation (R's type 7)."""
     position = probability * np.maximum(counts - 1, 0)
     rows = np.arange(len(ordered))
     below, above = ordered[rows, np.floor(position).astype(int)], ordered[rows, np.ceil(position).astype(int)]
@@ -74,7 +74,7 @@ def _as_lists(values: Array) -> pl.Series:
 
 @np.errstate(all="ignore")
 def _figures(values: Array, options: IntervalOptions) -> Array:
-    """(quantities * probabilities, the fields of a PosteriorRow)"""
+    """The summaries, with a row for each quantity and probability, and a column for each field of a PosteriorRow."""
     ordered = np.sort(np.asarray(values, dtype=float))
     has_gaps = bool(np.isnan(ordered[:, -1]).any())
     counts = np.sum(~np.isnan(ordered), axis=1) if has_gaps else np.full(len(ordered), ordered.shape[1])

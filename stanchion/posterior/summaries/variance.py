@@ -50,7 +50,7 @@ def r_squared(draws: Draws, design: Design, *, groups: bool = True) -> Array:
 
 
 def r_squared_work(model: Model, design: Design) -> int:
-    """In rows, for each draw."""
+    """The cost of R2 for each draw, as a number of rows."""
     if design.response.censoring is None:
         return design.rows
     censored = Replicator.of(model.family, design.response).take(np.flatnonzero(design.response.censoring))
@@ -59,7 +59,7 @@ def r_squared_work(model: Model, design: Design) -> int:
 
 @np.errstate(all="ignore")
 def intraclass(draws: Draws, design: Design) -> dict[tuple[str, str], Array]:
-    """By grouping and main parameter, on the link scale (Nakagawa, Johnson and Schielzeth 2017).
+    """The ICC of each grouping and main parameter, on the link scale (Nakagawa, Johnson and Schielzeth 2017).
 
     With known standard errors it is the I2 of a meta-analysis.
     """
@@ -95,7 +95,7 @@ def typical_variance(se: Array, X: Array, cases: Cases) -> float:
 
 
 def _residual_variance(draws: Draws, design: Design, predictor: Predictor, between: Array, shares: Array) -> Array:
-    """At the population's mean, and averaged over the rows where they differ in other ways, such as their sigma."""
+    """The residual variance at the population's mean, averaged over rows that differ otherwise, as in their sigma."""
     family, response = draws.model.family, design.response
     centre = shares @ design.X[predictor.dpar] @ draws.coefficients(predictor)
     centre += np.sum(shares * design.offsets.get(predictor.dpar, 0)) + (between / 2 if family.link is LOG else 0)

@@ -28,14 +28,14 @@ FITTED_DRAWS = 400
 
 
 def plot_grid(subject: Subject, by: Sequence[str], at: Grid) -> ReferenceGrid:
-    """Of only the columns that are named."""
+    """A reference grid of only the columns that are named."""
     grid = reference_grid(subject.model, subject.table, by, {**at}, [], only_named=True)
     subject.remarks.extend(notice.message.replace("`", "") for notice in grid.notices)
     return grid
 
 
 def other_columns(subject: Subject, drawn: Sequence[str]) -> list[str]:
-    """Those on which the expected response depends, besides the ones that the plot tells apart."""
+    """The columns on which the expected response depends, besides those that the plot tells apart."""
     model = subject.model
     predictors = [p for p in model.predictors if p.dpar == "mu" or not is_additive(model)]
     expressions = [part.variable for predictor in predictors for b in predictor.coefficients for part in b.parts]
@@ -49,7 +49,7 @@ def other_columns(subject: Subject, drawn: Sequence[str]) -> list[str]:
 def data_means(
     subject: Subject, grid: ReferenceGrid, by: Sequence[str], lines: Mapping[str, Indices] | None, strands: int | None
 ) -> pl.DataFrame:
-    """As `grid_means`: over all rows, or with a `line` for each of some groups, over that group's rows."""
+    """As `grid_means`, but averaged over the data's rows. With groups, each `line` averages over its group's rows."""
     model, design, dpar = subject.model, subject.design, ResponseScale(subject, subject.query.dpar).dpar
     units, categories = lines or {"": np.arange(design.rows)}, Quantity(model, "mean", dpar).categories
     points, trivial = grid.rows * len(units), is_additive(model) and lines is None

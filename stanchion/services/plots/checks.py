@@ -95,7 +95,7 @@ def statistics(subject: Subject) -> Figure:
 
 
 def _few(sample: Sample, rng: np.random.Generator) -> Sample:
-    """As many rows and data sets as a picture of densities needs."""
+    """Cut the rows and the replicates down to as many as a picture of densities needs."""
     some = sample.data_sets(slice(None, None, -(-sample.y.shape[1] // CURVES)))
     return some.take(rng.permutation(len(some.y))[:DENSITY_ROWS]) if len(some.y) > DENSITY_ROWS else some
 

@@ -1,4 +1,4 @@
-"""The dots under a fitted curve: the data, moved for whatever else the curve holds equal."""
+"""The dots under a fitted curve: the data, adjusted for whatever else the curve holds equal."""
 
 from collections.abc import Sequence
 
@@ -64,7 +64,7 @@ def dots(
 
 
 def _heights(raw: pl.DataFrame, curves: pl.DataFrame, keys: Sequence[str]) -> Array:
-    """Of each row's curve, at the row's x."""
+    """The height of each row's curve at the row's x."""
     heights, by_key = np.empty(len(raw)), curves.sort("x").partition_by(keys, as_dict=True)
     for key, rows in raw.with_row_index("place").partition_by(keys, as_dict=True).items():
         heights[rows["place"]] = np.interp(rows["x"], by_key[key]["x"], by_key[key]["estimate"])

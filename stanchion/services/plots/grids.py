@@ -29,7 +29,7 @@ def predictors(subject: Subject) -> list[Source]:
 def grid_means(
     subject: Subject, by: Sequence[str], at: Grid, draws: int | None, *probs: float, contrast: str | None = None
 ) -> pl.DataFrame:
-    """Marginal means, with the columns of `by` renamed key0, key1..., so that no user's name meets ours."""
+    """Marginal means, with the columns of `by` renamed key0, key1..., so that no user's name clashes with ours."""
     query = subject.query
     fields = {"by": by, "at": at, "kind": query.kind, "dpar": ResponseScale(subject, query.dpar).dpar}
     request = MarginalMeansRequest.model_validate(

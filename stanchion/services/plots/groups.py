@@ -32,7 +32,7 @@ RIDGE_ROWS = 20_000
 
 
 def caterpillar(subject: Subject) -> Figure:
-    """Of every grouping factor, unless one is named."""
+    """Plot the group effects of every grouping factor, unless one is named."""
     query, first = subject.query, subject.grouping()
     group = first.name if query.group or query.level else None
     if by_method := not set(query.method) <= {"bayes"}:

@@ -108,7 +108,7 @@ def intervals(subject: Subject) -> Figure:
 
 
 def profile(subject: Subject) -> Figure:
-    """By default, of the sds and correlations, whose likelihoods are furthest from a parabola."""
+    """Plot likelihood profiles. The default is the sds and correlations, which are furthest from a parabola."""
     model, prob = subject.model, max(subject.query.prob, default=0.95)
     spreads = [name for name in _free(subject) if name.startswith(("sd_", "cor_"))]
     names = _names(subject, 6, default=spreads)
@@ -125,7 +125,7 @@ def _free(subject: Subject) -> list[str]:
 
 
 def _names(subject: Subject, most: int | None, default: Sequence[str] = ()) -> list[str]:
-    """What `parameter` asks for, with its patterns spelt out. `most` is how many are drawn unasked; None is all."""
+    """The names that `parameter` asks for, with patterns expanded. Without it, the first `most`, or all for None."""
     free, names = _free(subject) or list(subject.model.parameter_names), []
     for text in subject.query.parameter:
         pattern = "*".join(map(escape, text.split("*")))
@@ -155,7 +155,7 @@ def _by_chain(subject: Subject) -> tuple[list[str], Array]:
 
 
 def _known(subject: Subject, names: Sequence[str]) -> list[str]:
-    """For figures that only the summary's parameters have."""
+    """Choose among the summary's parameters, for figures that group effects do not have."""
     known = subject.model.parameter_names
     found = [find_name(name, known) or name for name in names]
     for name in found:

@@ -104,7 +104,7 @@ def _nearest(numbers: Array, values: Array) -> Indices:
 
 
 def few_dots(subject: Subject, raw: pl.DataFrame, most: int) -> pl.DataFrame:
-    """At most so many rows, among which a case of any row is as likely as another."""
+    """Sample a limited number of rows, so that every case is equally likely to be drawn."""
     rows, weights = sample_rows(raw["cases"].to_numpy(), most)
     if len(rows) < len(raw):
         subject.remarks.append(f"Dots are {len(rows):,} of the {count(len(raw), 'row')}.")

@@ -45,7 +45,7 @@ def succeeded(job: Job) -> Job:
 
 @dataclass(frozen=True)
 class Subject:
-    """`remarks` gathers what the reader must be told was left out."""
+    """What a plot is of: a fit and a query. `remarks` gathers what the reader must be told was left out."""
 
     context: Context
     fitted: Fitted
@@ -95,12 +95,12 @@ class Subject:
         return f"{percentages(self.query.prob or default)}{kind} intervals"
 
     def estimate_words(self) -> str:
-        """Of one method, which no legend then names, or of several."""
+        """Describe the estimates in a note. A single method is named there, since it gets no legend."""
         (method, *others) = dict.fromkeys(self.query.method or ["bayes"])
         return "Estimates" if others else "Posterior means" if method == "bayes" else f"{METHODS[method]}: estimates"
 
     def within_budget(self, rows: int, least: int = 200) -> Fitted:
-        """The fit, with fewer draws if so many rows need that. Not for a service that caches by the fit's id."""
+        """The fit, with fewer draws if so many rows need that. Do not pass it to a service that caches by fit id."""
         draws = thinned(self.fitted.draws, max(VALUES // rows, least))
         if draws is self.fitted.draws:
             return self.fitted
@@ -108,7 +108,7 @@ class Subject:
         return replace(self.fitted, draws=draws)
 
     def grouping(self) -> Grouping:
-        """The one that the query names, or the first."""
+        """The grouping that the query names, or else the first."""
         groupings = {grouping.name: grouping for grouping in self.model.groupings}
         if not groupings:
             raise InvalidInput(
@@ -121,7 +121,7 @@ class Subject:
         return [name for variable in grouping.variables for name in sorted(columns_of(self.model, [variable]))]
 
     def levels(self, labels: Sequence[str], most: int) -> list[str]:
-        """Those that the query names, or as many as fit."""
+        """The levels that the query names, or else as many as the plot has room for."""
         for level in self.query.level:
             require_known(level, labels, "level")
         if self.query.level:

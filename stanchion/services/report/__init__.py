@@ -44,7 +44,7 @@ class Picture:
 
 
 def _prose(text: str) -> Markup:
-    """Escaped, with what is in backticks set as code."""
+    """Escape text for HTML, and set what is in backticks as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 

@@ -9,7 +9,7 @@ from stanchion.wording import join, quote
 
 
 def describe(model: Model) -> list[str]:
-    """Sentences, with the user's names in backticks."""
+    """Describe the model in sentences, with the user's names in backticks."""
     outcome, family = model.outcome, model.family
     sentences = [f"The response is {_code(outcome.label)}, in the {_code(model.family_name)} family: {family.meaning}."]
     sentences += family.response_type.describe(_code)
@@ -28,7 +28,7 @@ def describe(model: Model) -> list[str]:
 
 
 def figures(value: float | None, error: float | None = None) -> str:
-    """To the second significant digit of its error, or without one to three of its own."""
+    """Round a number to the second significant digit of its error, or without one to three digits of its own."""
     if value is None or not isfinite(value):
         return "\N{EN DASH}"
     size = error if error and isfinite(error) else abs(value) / 10
