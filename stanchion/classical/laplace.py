@@ -107,17 +107,15 @@ class Laplace:
     def adapt_steps(self, x: Array) -> None:
         with suppress(np.linalg.LinAlgError):  # Without a mode there is nothing to judge the steps by.
             mode, _ = self._mode(x, self._scaled(self.parameters.own_root(x)))
-            self.steps = shortened(self.system, mode.eta, self.steps)
+            self.steps = shortened(self.system, mode.eta, self.steps, mode.W)
 
     def effects(self, x: Array) -> list[tuple[Array, Array, Array]]:
         """For each grouping: its effects' modes and variances (levels, effects), and the modes' derivatives in b."""
         system, layout, root = self.system, self.layout, self.parameters.root(x)
         A = self._scaled(self.parameters.own_root(x))
         mode, H = self._mode(x, A)
-        cross_derivatives = [self._gather(A, mode.W[:, d] * column) for d, X in enumerate(system.X) for column in X.T]
-        derivatives = (
-            -np.array([H.solve(column) for column in cross_derivatives]).reshape(len(cross_derivatives), self.size).T
-        )
+        AWX = [self._gather(A, mode.W[:, d] * column) for d, X in enumerate(system.X) for column in X.T]
+        derivatives = -np.array([H.solve(column) for column in AWX]).reshape(len(AWX), self.size).T
         inverses, results, first = H.row_inverses(), {}, 0
         for g, start, end in zip(layout.groupings, layout.starts, layout.starts[1:], strict=False):
             shape = system.shapes[g]
@@ -128,7 +126,7 @@ class Laplace:
             results[g] = (
                 mode.u[start:end].reshape(shape) @ R.T,
                 np.einsum("ak,jkl,al->ja", R, covariances, R),
-                R @ derivatives[start:end].reshape(*shape, len(cross_derivatives)),
+                R @ derivatives[start:end].reshape(*shape, len(AWX)),
             )
         return [results[g] for g in sorted(results)]
 

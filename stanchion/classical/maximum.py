@@ -94,9 +94,8 @@ class Maximum:
         results, system = [], self.parameters.system
         dispersions = [isinstance(part, Scalar) and part.prior.is_bounded for part in system.free]
         errors_of_b = errors[self.parameters.b] * np.logical_not(dispersions)[:, None]
-        for grouping, (modes, variances, derivatives) in zip(
-            model.groupings, self.objective.effects(self.x), strict=True
-        ):
+        effects = self.objective.effects(self.x)
+        for grouping, (modes, variances, derivatives) in zip(model.groupings, effects, strict=True):
             population = np.zeros(len(grouping.effects))
             of_population = np.zeros((len(population), errors.shape[1]))
             for k, multipliers in own_coefficients(model, grouping, system.design).items():

@@ -16,7 +16,7 @@ from stanchion.model.system import System
 from stanchion.numerics.cholesky import semi_definite
 from stanchion.numerics.qr import independent_columns
 
-FAR = 5  # from a scalar's typical value, on its unconstrained scale
+FAR = 5  # A scalar this far from its typical value, on its unconstrained scale, may be on a plateau.
 
 
 def mixed_start(laplace: Laplace, b: Array, eta: Array) -> Array:

@@ -25,7 +25,7 @@ class Regression:
         return curvature
 
     def adapt_steps(self, x: Array) -> None:
-        self.steps = shortened(self.system, self.eta(x), self.steps)
+        self._derivatives(x)
 
     def eta(self, x: Array) -> Array:
         return self.system.offset + self.system.times(x, [])
@@ -34,8 +34,7 @@ class Regression:
         """Take Newton steps within a radius that widens. Return where they end, and whether they converged."""
         system, risen = self.system, np.inf
         for iteration in range(200):
-            self.adapt_steps(x)
-            rows, score, W = observed(system, self.eta(x), step=self.steps)
+            rows, score, W = self._derivatives(x)
             if not np.isfinite(before := float(rows.sum())):
                 break
             gradient = system.transposed_times(score)[0] @ units
@@ -49,6 +48,13 @@ class Regression:
             length, after = found
             x, risen = x + length * step, after - before
         return x, bool(risen < 1e-4)
+
+    def _derivatives(self, x: Array) -> tuple[Array, Array, Array]:
+        """As `observed`, after shortening any steps that are too long at x."""
+        eta, steps = self.eta(x), self.steps
+        derivatives = observed(self.system, eta, step=steps)
+        self.steps = shortened(self.system, eta, steps, derivatives[2])
+        return derivatives if np.array_equal(self.steps, steps) else observed(self.system, eta, step=self.steps)
 
     def _climb(self, x: Array, step: Array, before: float) -> tuple[float, float] | None:
         """A length of the step at which the log-likelihood is above `before`, and its value there."""

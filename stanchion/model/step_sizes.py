@@ -13,8 +13,9 @@ from stanchion.model.system import System
 
 STEP = 5e-4  # This is long enough to keep rounding out of the information.
 SHORTEST = 1e-12
-FINE = 1e-2  # A step is short enough if it is within this share of the standard error that one case would give,
-ACCURATE = 1e-4  # or if halving it changes the information by less than this share.
+# A step is short enough if it is within the first share of the standard error that one case would give, or if halving
+# it changes the information by less than the second.
+FINE, ACCURATE = 1e-2, 1e-4
 
 
 def first_steps(system: System) -> Array:
@@ -22,21 +23,16 @@ def first_steps(system: System) -> Array:
 
 
 @np.errstate(all="ignore")
-def shortened(system: System, eta: Array, steps: Array) -> Array:
-    """Halve each dpar's step until it is short enough for the likelihood at eta."""
-
-    def information(steps: Array) -> Array:
-        diagonal: Array = np.einsum("ddn->dn", observed(system, eta, cross=False, step=steps)[2])
-        return diagonal
-
-    W = information(steps)
+def shortened(system: System, eta: Array, steps: Array, W: Array) -> Array:
+    """Halve each dpar's step until it suits the likelihood at eta. W is the information that these steps gave."""
+    information = np.einsum("ddn->dn", W)
     while True:
-        total = np.abs(W).sum(axis=1)
+        total = np.abs(information).sum(axis=1)
         lengths = steps * system.typical[1] * np.sqrt(total / cases(system.design.response))
         too_long = (lengths > FINE) & (steps > SHORTEST)
         if too_long.any():
-            finer = information(steps / 2)
-            too_long &= np.abs(finer - W).sum(axis=1) > ACCURATE * total
+            finer = np.einsum("ddn->dn", observed(system, eta, cross=False, step=steps / 2)[2])
+            too_long &= np.abs(finer - information).sum(axis=1) > ACCURATE * total
         if not too_long.any():
             return steps
-        steps, W = np.where(too_long, steps / 2, steps), np.where(too_long[:, None], finer, W)
+        steps, information = np.where(too_long, steps / 2, steps), np.where(too_long[:, None], finer, information)

@@ -112,8 +112,8 @@ def _run(work: Work, request: ComparisonRequest) -> Comparison:
 
     if request.criterion == "bayes_factor":
         defaults = differing_defaults([fitted.model for fitted in fits])
-        weighed = [noted(name, *_marginal_likelihoods(fitted, name, machine)) for fitted, name, machine in each()]
-        rows, verdict = rank_by_evidence(weighed, priors_chosen=not defaults)
+        evidence = [noted(name, *_marginal_likelihoods(fitted, name, machine)) for fitted, name, machine in each()]
+        rows, verdict = rank_by_evidence(evidence, priors_chosen=not defaults)
         if defaults:
             message = (
                 f"The models differ in {listing(defaults)}, with default priors. A Bayes factor falls in step with "
@@ -184,9 +184,8 @@ def _marginal_likelihoods(fitted: Fitted, name: str, machine: Machine) -> tuple[
     if all(evidence.healthy and evidence.error <= EVIDENCE_ERROR for evidence in found):
         return MarginalLikelihoods(fitted.id, name, values, errors, True), []
     message = "The marginal likelihood cannot be trusted: its draws are unhealthy or too few. Raise the fit's `draws`."
-    return MarginalLikelihoods(fitted.id, name, values, errors, False), [
-        Notice(code="evidence_unreliable", message=message)
-    ]
+    notice = Notice(code="evidence_unreliable", message=message)
+    return MarginalLikelihoods(fitted.id, name, values, errors, False), [notice]
 
 
 COMPARISON = JobKind("comparison", ComparisonRequest, Comparison, _run, revision=1)
