@@ -93,4 +93,4 @@ def _bayes(fitted: Fitted, terms: list[VaryingCoefficient], request: IntervalsRe
     return [IntervalRow(method="bayes", **row) for row in table.iter_rows(named=True)]
 
 
-INTERVALS = JobKind("intervals", IntervalsTask, Intervals, _run, revision=1)
+INTERVALS = JobKind("intervals", IntervalsTask, Intervals, _run, revision=2)
