@@ -97,6 +97,59 @@ def test_a_total_may_come_first():
     assert cells(read(f"{NAMES}Total,,328,27\n{BODY}")) == CLEAN
 
 
+@pytest.mark.parametrize(
+    "rows",
+    ["Mean,,27.33,2.25\n", ",Average,27.3,2.3\n", "Mean,,27.3,2.25\nSD,,5.1,1.5\nN,,12,12\n", "SD,,5.051,1.485\n"],
+)
+def test_any_summaries_may_come_first(rows):
+    table = read(NAMES + rows + BODY)
+    assert (cells(table), set(skipped(table).values())) == (CLEAN, {"summary"})
+
+
+def test_a_doubtful_summary_under_the_header_is_refused_until_an_option_settles_it():
+    text = f"name,age,y\n,years,cm\nMean,39,9.9\n{PEOPLE}"
+    with pytest.raises(DataError, match=r"Line 3 .*rows below it.*`subheader_rows`: 2 to leave it out"):
+        read(text)
+    assert [read(text, subheader_rows=rows).rows for rows in (2, 1)] == [4, 5]
+
+
+NUMBERS = "age,score\n" + "".join(row.split(",", 2)[2] for row in ROWS)
+
+
+@pytest.mark.parametrize(
+    "rows", ["27.33,2.25\n", "27.33,2.25\n5.05,1.48\n", "12,12\n27.3,2.25\n5.1,1.5\n20,0.5\n", "5.051,1.485\n"]
+)
+def test_summaries_without_labels_are_skipped_below_an_empty_row(rows):
+    table = read(f"{NUMBERS}\n{rows}")
+    assert (cells(table), set(skipped(table).values())) == (cells(read(NUMBERS)), {"summary"})
+
+
+@pytest.mark.parametrize("rows", ["27.33,2.25\n", "27,2.3\n5,1.48\n", "\n27,2\n", "\n27.33,2.25\n0.81,0.7\n"])
+def test_what_may_be_summaries_without_labels_are_refused(rows):
+    with pytest.raises(DataError, match="rows above it"):
+        read(NUMBERS + rows)
+    assert read(NUMBERS + rows, footer_rows=0).rows == 12 + len(rows.split())
+
+
+@pytest.mark.parametrize("text", [f"{NUMBERS}\n31,1.5\n22,3.5\n", "a,b,c\n" + "0,1,1\n1,1,0\n1,0,1\n1,1,1\n" * 5])
+def test_cases_of_bare_numbers_are_kept(text):
+    assert read(text).rows == len(text.split()) - 1
+
+
+@pytest.mark.parametrize("columns", [2, 6, 9])
+def test_a_logger_file_has_its_names_on_the_second_line(columns):
+    names = '"TIMESTAMP","RECORD"' + "".join(f',"T{k}_Avg"' for k in range(columns)) + "\n"
+    body = "".join(f'"2024-05-01 0{n}:00:00",{n}' + f",{n * n}.5" * columns + "\n" for n in range(8))
+    title = '"TOA5","Ridge","CR1000","1234","CR1000.Std.32","CPU:met.CR1","5678","Hourly"\n'
+    units = '"TS","RN"' + ',"Deg C"' * columns + '\n"",""' + ',"Avg"' * columns + "\n"
+    table = read(title + names + units + body)
+    assert (cells(table), skipped(table)) == (cells(read(names + body)), {1: "title", 3: "subheader", 4: "subheader"})
+
+
+def test_the_line_of_an_instrument_is_not_the_names():
+    assert cells(read(f"Logger,Ridge,Model,XR,Serial,1234\n{NAMES}{BODY}")) == CLEAN
+
+
 def test_the_means_under_each_group_are_skipped():
     table = read("id,y\n1,2\n2,4\nMean,3\nSD,1.41\n\n3,5\n4,9\nMean,7\nSD,2.83\n")
     assert cells(table) == {"id": [1, 2, 3, 4], "y": [2, 4, 5, 9]}
@@ -147,6 +200,8 @@ PEOPLE = "Ann,31,4.5\nBo,45,2.5\nCy,28,3\nDi,52,1\n"
         "name,age,y\nEd,n.d.,<0.1\n" + PEOPLE,
         "name,age,y\nEd,refused,refused\n" + PEOPLE,
         "name,age,y\n" + PEOPLE + "Max,33,2\n",
+        "name,age,y\nMax,52,4.5\n" + PEOPLE,
+        "rating,y\nAverage,3\nGood,7\nPoor,1\nSuperb,9\n",
         "name,age,y\n" + PEOPLE + "Max Weber,56,2\nMin,21,3.5\n",
         "name,age,y\n" + PEOPLE + "Ed van der Berg,,\n",
         "name,age,y\n" + PEOPLE + "\nEd,33,2\n",

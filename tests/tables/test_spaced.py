@@ -19,6 +19,15 @@ SAVED = {
     "row names": "id arm y\n1 1 a 11.5\n2 2 b NA\n3 10 a -0.5\n",
     "printed by R": "  id arm    y\n1  1   a 11.5\n2  2   b   NA\n3 10   a -0.5\n",
     "printed by pandas": pd.DataFrame(CLEAN).to_string(),
+    "a tibble": (
+        "# A tibble: 3 \u00d7 3\n     id arm       y\n  <int> <chr> <dbl>\n"
+        "1     1 a      11.5\n2     2 b      NA  \n3    10 a      -0.5\n"
+    ),
+    "a tibble out of line": "id arm y\n<int> <chr> <dbl>\n1 1 a 11.5\n2 2 b NA\n3 10 a -0.5\n",
+    "a grouped tibble": (
+        "# A tibble: 3 x 3\n# Groups:   arm [2]\n     id arm       y\n  <int> <fct> <dbl>\n"
+        "1     1 a      11.5\n2     2 b      NA  \n3    10 a      -0.5\n"
+    ),
     "quoted labels": PLAIN.replace(" a ", ' "a" '),
     "gaps as nothing": PLAIN.replace("NA", ""),
     "titles": f"Results of wave 2, by arm\nMade in 2024\n\n{PLAIN}",
@@ -33,6 +42,26 @@ SAVED = {
 @pytest.mark.parametrize("name", SAVED)
 def test_columns_parted_by_spaces_give_the_clean_table(name):
     assert cells(read(SAVED[name])) == CLEAN
+
+
+def test_a_printed_gap_among_labels_is_a_gap():
+    text = "  town         y\n  <chr>    <dbl>\n1 New York  1.5 \n2 <NA>     12   \n3 Ulm       0.25\n"
+    assert cells(read(text)) == {"town": ["New York", None, "Ulm"], "y": [1.5, 12, 0.25]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SAVED["a tibble"] + "# \u2139 20 more rows\n# \u2139 Use `print(n = ...)` to see more rows\n",
+        SAVED["a tibble"] + "# ... with 2 more variables: u <dbl>, v <chr>\n",
+        SAVED["printed by R"] + " [ reached 'max' / getOption(\"max.print\") -- omitted 7 rows ]\n",
+        pd.DataFrame({"x": range(200), "y": 0.5}).to_string(max_rows=10),
+        pd.DataFrame(dict.fromkeys("abcdefgh", range(3))).to_string(max_cols=4),
+    ],
+)
+def test_a_printout_of_part_of_a_table_is_refused(text):
+    with pytest.raises(DataError, match="printout of part of a table"):
+        read(text)
 
 
 def test_aligned_names_and_cells_may_hold_spaces():

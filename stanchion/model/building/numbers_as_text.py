@@ -15,6 +15,10 @@ from stanchion.tables.table import label_of
 from stanchion.wording import listing, quote
 
 _WHOLE_WITH_UNIT = re.compile(r"[0-9]+\s*(?:[^\W0-9]|\u00b0).*")
+_FRACTION = r"[0-9]*[.,][0-9]+|[0-9]* ?[\u00bc-\u00be\u2150-\u215e]"
+# One number, with any sign before it and any unit after it: 2 g, 0.5x, ~3 tablets.
+_AMOUNT = re.compile(rf"\W{{0,3}}(?:(?P<fraction>{_FRACTION})|[0-9]+)[^0-9]{{0,20}}")
+_BAND_OR_RANK = re.compile(r"[0-9.,]+ ?[-\u2013] ?[0-9].*|[<>\u2264\u2265].*|.*\+|[0-9]+(?:st|nd|rd|th)\b.*")
 
 
 def check_not_numbers(frame: Frame, name: str, labels: Labels) -> str | None:
@@ -57,8 +61,14 @@ def check_not_numbers(frame: Frame, name: str, labels: Labels) -> str | None:
     if (share > 0.5 and measured) or share >= 0.9 or (alike.sum() > 20 and alike.mean() > 0.5):
         advice = f"Correct or empty those cells, or write {factor} if the column holds categories."
         frame.refuse_words(name, ~plain[labels.codes], advice)
-    if alike.all() and not plain.any() and len(levels) > 5:
-        return f"{quote(name)} is text, such as {quote(levels[0])}, so a factor."
+    names_class = np.array([bool(_BAND_OR_RANK.fullmatch(level)) for level in levels])
+    amounts = [None if skip else _AMOUNT.fullmatch(level) for level, skip in zip(levels, names_class, strict=True)]
+    are_amounts = np.array([amount is not None for amount in amounts])
+    if labels.counts[are_amounts].sum() > frame.rows / 2 and any(amount["fraction"] for amount in amounts if amount):
+        advice = f"Write them as plain numbers in one unit, or write {factor} if the column holds categories."
+        frame.refuse_words(name, ~plain[labels.codes], advice)
     if share > 0.5:
         return f"{quote(name)} has {listing(compress(levels, ~numeric))} among its numbers, so all are categories."
+    if labels.counts[are_amounts | (alike & ~names_class)].sum() > frame.rows / 2 or (alike.all() and len(levels) > 5):
+        return f"{quote(name)} is text, such as {quote(levels[int(np.argmin(plain))])}, so a factor."
     return None

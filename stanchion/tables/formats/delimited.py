@@ -25,6 +25,7 @@ _NAMED_MARKS = {"tab": "\t", "space": " "}
 
 
 def read_delimited(text: str, options: ReadOptions, limits: TableLimits) -> Table:
+    spaced.refuse_excerpt(text)
     declared = re.match(r'"?sep=([\t -~])"?\n', text)  # Excel's way to say it
     first_line = options.header_row or (2 if declared else 1)
     above = text.split("\n", first_line - 1)[: first_line - 1] if options.header_row else []

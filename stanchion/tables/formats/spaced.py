@@ -9,13 +9,30 @@ import polars as pl
 
 from stanchion.errors import DataError
 from stanchion.tables.layout.header import SAMPLE_ROWS
-from stanchion.tables.layout.words import NOTE, is_number, is_unit, is_value
+from stanchion.tables.layout.words import NOTE, is_number, is_type, is_unit, is_value
 from stanchion.tables.spellings import NUMBER, NUMBER_GAPS
 from stanchion.wording import count, quote
 
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 _CELL = rf"{_QUOTED}|[^ \t]+"
 _LONGEST_ALIGNED = 20_000  # characters in a line
+_LEFT_OUT = re.compile(
+    r"^# (?:\S{1,3} )?(?:with )?[0-9,]+ more (?:row|variable).*"  # by a tibble
+    r"|^ ?\[ reached .*omitted [0-9]+ rows? \]"  # by R
+    r"|^\.{2,3}(?: +\.{2,3})+ *$|^ .* \.\.\. .*\n(?=0 .* \.\.\. )",  # rows and columns, by pandas
+    re.MULTILINE,
+)
+
+
+def refuse_excerpt(text: str) -> None:
+    """A table that was printed in part says so, and the rest of it cannot be had."""
+    ends = text if len(text) < 20_000 else f"{text[:10_000]}\n{text[-10_000:]}"
+    if found := _LEFT_OUT.search(ends):
+        raise DataError(
+            f"The file is a printout of part of a table ({quote(found[0].strip())}). Save the table itself, as with "
+            "`write.csv` in R or `to_csv` in pandas.",
+            code="unreadable_file",
+        )
 
 
 def agreement_on_spaces(text: str) -> int:
@@ -41,6 +58,8 @@ def agreement_on_spaces(text: str) -> int:
 def delimited(text: str, first_line: int, starts_with_names: bool) -> tuple[str, str]:
     """The same lines with one mark between their cells, and that mark. A title or a note becomes a single cell."""
     lines = pl.Series(text.split("\n"))
+    if "<NA>" in text:  # as R prints a gap among labels
+        lines = pl.Series(re.sub(r"(?<!\S)<NA>(?!\S)", " NA ", text).split("\n"))
     cells = lines.str.extract_all(_CELL)
     sample = cells.head(SAMPLE_ROWS).to_list()
     width = _usual_width(sample)
@@ -57,6 +76,8 @@ def delimited(text: str, first_line: int, starts_with_names: bool) -> tuple[str,
             table = aligned
         elif _has_empty_cells(lines[header:end]):
             return text, " "
+        elif uneven == [0, 1] and counts[0] == counts[1] == width - 1 and all(map(is_type, cells[header + 1])):
+            table = pl.concat(["\t" + table[:2], table[2:]])  # a tibble has neither name nor type for its row numbers
         elif wrong := [header + n for n in uneven if n or counts[0] != width - 1]:  # R has no name for its row names
             raise _uneven(first_line + wrong[0], lines[wrong[0]], len(cells[wrong[0]]), width)
     return pl.concat([_whole(lines[:header]), table, _whole(lines[end:])]).str.join("\n").item(), "\t"
@@ -90,7 +111,9 @@ def _find_names(rows: Sequence[Sequence[str]], width: int) -> int:
         return regular[0]
     header = filled[first - 1]
     while header and rows[header - 1]:
-        if len(rows[header - 1]) != width and not all(map(is_unit, rows[header])):
+        row, above = rows[header], rows[header - 1]
+        is_full = len(above) == width and (above[0] != "#" or len(row) == width)
+        if not is_full and not all(is_unit(cell) or is_type(cell) for cell in row):
             break
         header -= 1
     return header

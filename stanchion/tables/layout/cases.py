@@ -49,6 +49,10 @@ class Pattern:
         """How many more words a cell has than the longest of the others."""
         return len(cell.split()) - max((len(own.split()) for own in self._sample if own != cell), default=1)
 
+    def is_finer(self, cell: str) -> bool:
+        """Whether a number has more decimals than nine in ten of the others."""
+        return 10 * sum(_decimals(own) >= _decimals(cell) for own in self._sample if own != cell) < len(self._sample)
+
     def times(self, cell: str) -> int:
         """A few questions are quickest answered by a pass each, and many by counting every label once."""
         self._questions += 1
@@ -128,6 +132,15 @@ def has_values(row: Row) -> bool:
     return any(is_value(cell) and column.holds_values for column, cell in row)
 
 
+def has_kin(row: Row) -> bool:
+    return any(not column.holds_values and not is_excuse(cell) and column.has_kin(cell) for column, cell in row)
+
+
+def displaces_id(row: Row, column: Pattern) -> bool:
+    """Whether the label in this column stands where a case has its number or its id."""
+    return row[0][0] is column and (column.holds_values or (column.holds_ids and not column.has_kin(row[0][1])))
+
+
 def agreement(row: Row, n: int, others: Indices, statistics: Sequence[Statistic]) -> Iterator[int]:
     """For each number of the nth row, how many of its digits a statistic of the other rows bears out."""
     for column, cell in row:
@@ -140,6 +153,10 @@ def agreement(row: Row, n: int, others: Indices, statistics: Sequence[Statistic]
 def beginning(cells: Sequence[str | None]) -> str:
     text = " ".join(", ".join(filter(None, (cell and cell.strip() for cell in cells[:100]))).split())
     return text if len(text) <= 80 else f"{text[:77]}..."
+
+
+def _decimals(cell: str) -> int:
+    return len(found[1]) if (found := re.search("[.,]([0-9]+)$", cell)) else 0
 
 
 def _shape(cell: str) -> str:

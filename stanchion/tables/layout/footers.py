@@ -7,8 +7,9 @@ import numpy as np
 from stanchion.arrays import Indices
 from stanchion.errors import DataError
 from stanchion.schemas.tables import SkipReason
-from stanchion.tables.layout.cases import Cases, Pattern, Row, agreement, has_values
+from stanchion.tables.layout.cases import Cases, Pattern, Row, agreement, displaces_id, has_kin, has_values
 from stanchion.tables.layout.statistics import LABEL, MEAN, SUM, Label, Statistic, read_label
+from stanchion.tables.layout.summaries import find_unlabelled
 from stanchion.tables.layout.words import NOTE, is_excuse, is_value
 
 _MOST = 200  # rows at the foot
@@ -31,7 +32,8 @@ class Footers:
         # An empty row sets nothing apart in a table that has them throughout.
         is_apart = has_foot and after_gap is not None and after_gap in self._last and self._is_odd(after_gap)
         self._apart = after_gap if is_apart and after_gap else self._size
-        self._foot = self._find_foot() if has_foot else self._size
+        self._unlabelled = find_unlabelled(cases, after_gap) if has_foot else range(0)
+        self._foot = min([self._find_foot(), *self._unlabelled]) if has_foot else self._size
 
     def find(self) -> dict[int, SkipReason]:
         misses = 0
@@ -43,18 +45,7 @@ class Footers:
             if reason := self._judge(n):
                 self._found[n] = reason
             misses += reason is None
-        return {0: "summary", **self._found} if self._starts_with_total() else self._found
-
-    def _starts_with_total(self) -> bool:
-        """Official tables often have it first."""
-        row, labelled = self._cases.row(0), self._label(0)
-        if not labelled or self._size < 3:
-            return False
-        column, cell, label = labelled
-        if SUM[0] not in label.statistics or column.times(cell) > 1:
-            return False
-        digits = list(agreement(row, 0, self._cases_above(self._size)[1:], SUM))
-        return (all(digits) and sum(digits) > 1) or (label.is_plain and _displaces_id(row, column))
+        return self._found
 
     def _find_foot(self) -> int:
         """The first of the rows at the end that are in some way unlike a case. The last always gets a look."""
@@ -64,7 +55,7 @@ class Footers:
     def _is_odd(self, n: int) -> bool:
         row = self._cases.row(n)
         if not has_values(row):
-            return not _has_kin(row)
+            return not has_kin(row)
         return bool(self._label(n)) or _is_foreign(row) or self._cases.lacks_a_label(n)
 
     def _labelled_rows(self) -> list[int]:
@@ -95,6 +86,8 @@ class Footers:
         return None
 
     def _judge(self, n: int) -> SkipReason | None:
+        if n in self._unlabelled:
+            return "summary"
         row, labelled = self._cases.row(n), self._label(n)
         if labelled and (n < self._foot or self._cases.lacks_a_label(n) or not self._is_level(*labelled[:2])):
             if self._is_summary(n, row, *labelled):
@@ -109,10 +102,10 @@ class Footers:
         digits = max((list(agreement(row, n, others, label.statistics)) for others in scopes), key=sum)
         mostly, wholly = 2 * np.count_nonzero(digits) >= len(digits) > 0, bool(digits) and all(digits)
         unnamed = self._cases.lacks_a_label(n)
-        displaces = _displaces_id(row, column)
+        displaces = displaces_id(row, column)
         if (wholly and label.names_group) or (displaces and (mostly or label.is_plain)):
             return True
-        if _has_kin([(other, own) for other, own in row if other is not column]):
+        if has_kin([(other, own) for other, own in row if other is not column]):
             return wholly and (follows or (label.is_plain and (sum(digits) > 2 or unnamed)))
         if not at_foot:
             return wholly and (label.is_plain or follows)
@@ -127,7 +120,7 @@ class Footers:
 
     def _is_unlabelled_summary(self, n: int, row: Row) -> bool:
         """Its label is missing, or is none that we know."""
-        if _has_kin(row):
+        if has_kin(row):
             return False
         follows, apart = n - 1 in self._found, n >= self._apart
         unnamed, foreign = self._cases.lacks_a_label(n), _is_foreign(row)
@@ -146,7 +139,7 @@ class Footers:
 
     def _is_note(self, n: int, row: Row) -> bool:
         """It has no value. A case that has none still has its id, or a label that others share."""
-        if not row or has_values(row) or _has_kin(row):
+        if not row or has_values(row) or has_kin(row):
             return False
         column, cell = row[0]
         if n - 1 in self._found or (NOTE.fullmatch(cell) and (len(row) == 1 or " " in cell)):
@@ -175,15 +168,6 @@ class Footers:
 
     def _doubt(self, n: int) -> DataError:
         return self._cases.doubt(n, "sum up the rows above it", "footer_rows", self._size - n)
-
-
-def _has_kin(row: Row) -> bool:
-    return any(not column.holds_values and not is_excuse(cell) and column.has_kin(cell) for column, cell in row)
-
-
-def _displaces_id(row: Row, column: Pattern) -> bool:
-    """Whether the label in this column stands where a case has its number or its id."""
-    return row[0][0] is column and (column.holds_values or (column.holds_ids and not column.has_kin(row[0][1])))
 
 
 def _is_foreign(row: Row) -> bool:

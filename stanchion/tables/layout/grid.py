@@ -14,6 +14,7 @@ from stanchion.tables.cells import from_written
 from stanchion.tables.layout.cases import Cases, beginning
 from stanchion.tables.layout.footers import Footers
 from stanchion.tables.layout.subheaders import count_subheaders
+from stanchion.tables.layout.summaries import count_leading
 from stanchion.tables.layout.words import is_type, is_unit
 from stanchion.tables.spellings import GAPS
 from stanchion.tables.table import Table
@@ -94,7 +95,12 @@ def _find_other_rows(
     if options.footer_rows != 0 and len(rest) > 1:
         own = cells[rest] if len(repeats) else cells[top:end]
         after_gap = int(np.argmax(after_gaps[rest[1:]])) + 1 if after_gaps[rest[1:]].any() else None
-        footers = Footers(Cases(names, own, lines[rest]), after_gap, options.footer_rows is None).find()
+        cases = Cases(names, own, lines[rest])
+        footers = Footers(cases, after_gap, options.footer_rows is None).find()
+        if options.subheader_rows != 0:
+            others = np.delete(np.arange(len(rest)), list(footers))
+            leading = count_leading(cases, others, top if options.subheader_rows is None else None)
+            footers.update(dict.fromkeys(range(leading), "summary"))
         for reason in ("summary", "note"):
             found[reason] = rest[[n for n, why in footers.items() if why == reason]]
     return found | {"footer": np.arange(end, cells.height)}

@@ -22,6 +22,8 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     filled = {n: own for n, row in enumerate(rows) if (own := {k: c.strip() for k, c in enumerate(row) if c.strip()})}
     if not filled:
         raise DataError("The file is empty.", code="unreadable_file")
+    if len(filled) > 1 and filled.get(0, {}).get(0) == "TOA5":  # Campbell's loggers name their format, then the station
+        return list(filled)[1]
     top = _Top(filled)
     if not (candidates := top.candidates()):
         raise DataError(
@@ -72,7 +74,10 @@ class _Top:
         )
         if is_wide and self._is_case(n):
             return is_wide, False, False, -n
-        return is_wide, True, is_wide and not self._describes(row), names, is_joined, not is_comment, empty_above, -n
+        # An instrument's line about itself runs past the columns, and has a serial number or the like.
+        is_preamble = max(row) > max(self._used, default=0) and any(map(is_number, row.values()))
+        may_name = is_wide and not self._describes(row)
+        return is_wide, True, may_name, names, not is_preamble, is_joined, not is_comment, empty_above, -n
 
     def has_questions_above(self, n: int) -> bool:
         """A survey has its questions over their items. Only the questions reach its first columns, which have none."""

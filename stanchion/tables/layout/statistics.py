@@ -31,6 +31,8 @@ SUM: tuple[Statistic, ...] = (np.nansum,)
 MEAN: tuple[Statistic, ...] = (np.nanmean,)
 _EXTREMES: tuple[Statistic, ...] = (np.nanmin, np.nanmax, lambda x: np.nanmax(x) - np.nanmin(x))
 _ANY_TOTAL = (*SUM, *MEAN, _count, len)
+SPREAD: tuple[Statistic, ...] = (_sd, np.nanstd, _se, _variance)
+ANY: tuple[Statistic, ...] = (*_ANY_TOTAL, *SPREAD, *_EXTREMES, np.nanmedian)
 
 # These words name nothing else.
 _PLAIN: dict[str, tuple[Statistic, ...]] = {
@@ -66,6 +68,10 @@ class Label:
     statistics: tuple[Statistic, ...]
     is_plain: bool  # it could hardly be the label of a case
     names_group: bool  # as `Subtotal` and `Site A Total` do
+
+    @property
+    def is_total(self) -> bool:
+        return SUM[0] in self.statistics
 
     @property
     def is_extreme(self) -> bool:

@@ -23,7 +23,9 @@ def count_subheaders(cases: Cases, copies: int) -> int:
             if len({cell for _, cell in words}) > max(2, sum(is_value(cell) for _, cell in row)):
                 doubtful = n
             break
-        if _surely_describes(cases, n, words, odd):
+        # A case would have its id or its time in the first column.
+        continues = count == n > 0 and bool(words) and cases.cells[n, 0] is None
+        if continues or _surely_describes(cases, n, words, odd):
             count, doubtful = n + 1, None
         elif words:
             doubtful = n

@@ -55,6 +55,25 @@ def test_labels_with_digits_stay_a_factor_and_are_no_numbers(cells):
     assert refusal("y ~ as.numeric(x)", table).code == "not_numeric"
 
 
+@pytest.mark.parametrize(
+    "cells", ["0.5 mg|1 mg|2 g", "0.5x|1x|2x", "\u00bd|1|1\u00bd", "none|0,5 tablets|2 tablets", "1.5k|2k|10k"]
+)
+def test_amounts_with_fractions_are_refused_whatever_their_units(cells):
+    table = study(x=cells.split("|") * 8)
+    assert "plain numbers in one unit, or write `factor(x)`" in refusal("y ~ x", table).detail
+    assert build("y ~ factor(x)", table).design.X["mu"].shape == (ROWS, 3)
+
+
+@pytest.mark.parametrize("cells", ["5 g|5 kg|2 g", "1k|2k|10k", "1:30|2:45|0:50", "1/2|1/4|1", "none|1 cup|2 cups"])
+def test_other_labels_that_may_be_amounts_are_a_factor_with_a_notice(cells):
+    assert "so a factor" in notices(build("y ~ x", study(x=cells.split("|") * 8)))["numbers_as_factor"]
+
+
+@pytest.mark.parametrize("cells", ["18-25|26-35|36+", "<0.5|0.5-1.5|>1.5", "1st|2nd|3rd", "v1.0|v1.5|v2.0"])
+def test_bands_ranks_and_names_are_a_factor_without_a_notice(cells):
+    assert "numbers_as_factor" not in notices(build("y ~ x", study(x=cells.split("|") * 8)))
+
+
 def test_conditions_named_by_whole_numbers_and_a_unit_are_a_factor_with_a_notice():
     assert "`as.numeric(x)`" in notices(build("y ~ x", study(x=["24 h", "48 h", "72 h"] * 8)))["numbers_as_factor"]
 
