@@ -9,13 +9,12 @@ from sqlalchemy.orm import Session
 from stanchion.errors import Conflict
 from stanchion.schemas.aliases import Alias, AliasName, AliasOutcome, AliasRequest
 from stanchion.schemas.common import Notice
-from stanchion.schemas.fits import FitRequest, FitResult, Observations
+from stanchion.schemas.fits import FitRequest, FitResult
 from stanchion.schemas.jobs import Status
 from stanchion.schemas.results import Page
-from stanchion.services.changes import Version, breaks
-from stanchion.services.context import Context
+from stanchion.services.context import Backend, Context
+from stanchion.services.data_check import DataCheck
 from stanchion.services.records import Paging, by_id, missing, moment, page
-from stanchion.storage.models import StoredModel
 from stanchion.storage.records import AliasRecord, FitRecord, JobRecord, Now
 
 _HISTORY = 100
@@ -39,6 +38,11 @@ def list_aliases(context: Context, paging: Paging) -> Page[Alias]:
 
 
 def put_alias(context: Context, name: str, request: AliasRequest) -> Alias:
+    check = DataCheck(context.files)
+    with context.read() as session:  # files are read first, so that the project's other writes do not wait for them
+        job, alias = fit_job(session, request.fit), _find(session, name)
+        if alias and not request.force and job.status == Status.SUCCEEDED and _goes_on(alias, job.id):
+            check.objection(session, alias.fit_id, job.id)
     with context.write() as session:
         job, alias = fit_job(session, request.fit), _find(session, name)
         flaw = _flaw(job)
@@ -48,8 +52,7 @@ def put_alias(context: Context, name: str, request: AliasRequest) -> Alias:
             if alias and not request.force:
                 if flaw:
                     raise Conflict(f"{flaw} {_FORCE}", code="unhealthy_fit")
-                goes_back = job.id < alias.fit_id or any(move["fit"] == job.id for move in alias.history)
-                if not goes_back and (broken := _broken_data(session, alias, job.id)):
+                if _goes_on(alias, job.id) and (broken := check.objection(session, alias.fit_id, job.id)):
                     raise Conflict(f"{broken} {_FORCE}", code="data_changed")
             alias = _move(session, alias, name, job.id, "It was set by request.")
         return _show(alias, *([Notice(code="unhealthy_fit", message=flaw)] if flaw else []))
@@ -60,8 +63,21 @@ def delete_alias(context: Context, name: str) -> None:
         session.delete(_get(session, name))
 
 
-def follow_fit(session: Session, job_id: str) -> None:
-    """Within the transaction that ends a job: if it is a fit that names an alias, move that or say why not."""
+def check_ahead(backend: Backend, project: str, job_id: str) -> DataCheck:
+    """Read the files that `follow_fit` will need, so that its transaction does not wait for them."""
+    check = DataCheck(backend.files)
+    with backend.database.read(project) as session:
+        name = session.scalar(select(FitRecord.alias).where(FitRecord.id == job_id))
+        if name and (alias := _find(session, name)) and alias.fit_id < job_id:
+            check.objection(session, alias.fit_id, job_id)
+    return check
+
+
+def follow_fit(session: Session, job_id: str, check: DataCheck | None) -> None:
+    """Within the transaction that ends a job: if it is a fit that names an alias, move that or say why not.
+
+    Only a job that has succeeded needs a `check`.
+    """
     fit = session.scalar(select(FitRecord).where(FitRecord.id == job_id, FitRecord.alias.is_not(None)))
     if fit is None or fit.alias is None:
         return
@@ -69,7 +85,7 @@ def follow_fit(session: Session, job_id: str) -> None:
     obstacle, reason = _flaw(job), "The fit succeeded and is healthy."
     if obstacle is None and alias is not None and alias.fit_id > job_id:
         obstacle = f"The alias already stands for a later fit, {alias.fit_id}."
-    if obstacle is None and alias is not None and (broken := _broken_data(session, alias, job_id)):
+    if obstacle is None and alias and check and (broken := check.objection(session, alias.fit_id, job_id)):
         if FitRequest.model_validate_json(job.request).force:
             reason = f"It was forced. {broken}"
         else:
@@ -79,25 +95,16 @@ def follow_fit(session: Session, job_id: str) -> None:
     fit.alias_outcome = AliasOutcome(name=fit.alias, moved=obstacle is None, reason=obstacle or reason).model_dump()
 
 
+def _goes_on(alias: AliasRecord, fit_id: str) -> bool:
+    return fit_id > alias.fit_id and all(move["fit"] != fit_id for move in alias.history)
+
+
 def _flaw(job: JobRecord) -> str | None:
     if job.status != Status.SUCCEEDED:
         return f"The fit's status is {job.status}."
     diagnostics = FitResult.model_validate_json(job.result or "").diagnostics
     problems = (problem.message for problem in diagnostics.problems)
     return None if diagnostics.healthy else " ".join(["The fit is not healthy.", *problems])
-
-
-def _broken_data(session: Session, alias: AliasRecord, fit_id: str) -> str | None:
-    def version(id: str) -> Version:
-        model, details = session.execute(select(FitRecord.model, FitRecord.details).where(FitRecord.id == id)).one()
-        return Version(StoredModel.from_json(model).model, Observations(**details["observations"]))
-
-    found = breaks(version(alias.fit_id), version(fit_id))
-    return (
-        " ".join([f"The data differ too much from those of the alias's fit, {alias.fit_id}.", *found])
-        if found
-        else None
-    )
 
 
 def _move(session: Session, alias: AliasRecord | None, name: str, fit_id: str, reason: str) -> AliasRecord:

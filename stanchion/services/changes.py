@@ -1,12 +1,13 @@
 """How a fit differs from an earlier one, and which of those differences suggest that its data are broken."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 
 from stanchion.model.recipe import Factor, Part, Source
 from stanchion.model.spec import Model
 from stanchion.schemas.common import Notice
 from stanchion.schemas.fits import Observations
+from stanchion.services.tallies import Tally, shifts
 from stanchion.wording import count, listing, quote
 
 LOST_ROWS = 1 / 3
@@ -19,10 +20,11 @@ OTHER_UNITS, OTHER_RANGE = 8, 100
 
 @dataclass(frozen=True)
 class Version:
-    """What is known of a fit without its data or its draws."""
+    """What is known of a fit without its draws. It has `tallies` only if its data were read."""
 
     model: Model
     observations: Observations
+    tallies: Mapping[str, Tally] = field(default_factory=dict)
 
 
 def changes(earlier: Version, later: Version) -> list[Notice]:
@@ -33,7 +35,7 @@ def breaks(earlier: Version, later: Version) -> list[str]:
     """The changes that those who read the earlier fit would not expect. Another formula is not one of them."""
     before, after = earlier.model, later.model
     found = [*_lost_rows(earlier, later), *_broken_columns(before, after), *_broken_factors(before, after)]
-    found += _lost_groups(earlier, after)
+    found += [*shifts(earlier.tallies, later.tallies), *_lost_groups(earlier, after)]
     if not found and (before.formulas, before.family_name) == (after.formulas, after.family_name):
         return [f"It lacks {listing(lost)}."] if (lost := _lacking(before.priors, after.priors)) else []
     return found

@@ -17,8 +17,9 @@ from sqlalchemy.orm import Session
 
 from stanchion.logs import log
 from stanchion.schemas.jobs import Failure, Progress, Status
-from stanchion.services.aliases import follow_fit
+from stanchion.services.aliases import check_ahead, follow_fit
 from stanchion.services.context import Backend
+from stanchion.services.data_check import DataCheck
 from stanchion.storage.files import draws_key
 from stanchion.storage.records import JobRecord, Now, WebhookRecord
 
@@ -78,8 +79,9 @@ def heartbeat(backend: Backend, claim: Claim, progress: float) -> bool:
 
 
 def succeed(backend: Backend, claim: Claim, result: str) -> None:
+    check = check_ahead(backend, claim.project, claim.job_id)
     with backend.database.write(claim.project) as session:
-        _end(session, claim.holds, status=Status.SUCCEEDED, progress=1.0, result=result)
+        _end(session, claim.holds, check, status=Status.SUCCEEDED, progress=1.0, result=result)
 
 
 def fail(backend: Backend, claim: Claim, failure: Failure) -> None:
@@ -143,9 +145,11 @@ def _requeue(session: Session, which: ColumnElement[bool], losses: int) -> None:
     session.execute(update(JobRecord).where(which).values(again))
 
 
-def _end(session: Session, which: ColumnElement[bool], *, status: Status, **values: object) -> None:
+def _end(
+    session: Session, which: ColumnElement[bool], check: DataCheck | None = None, *, status: Status, **values: object
+) -> None:
     end = update(JobRecord).where(which).values(status=status, ended_at=Now(), lease_until=None, **values)
     if job_id := session.scalar(end.returning(JobRecord.id)):
         session.execute(update(WebhookRecord).where(WebhookRecord.job_id == job_id).values(due_at=Now()))
-        follow_fit(session, job_id)
+        follow_fit(session, job_id, check)
         log("job_ended", job_id=job_id, status=status)
