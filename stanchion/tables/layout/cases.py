@@ -49,6 +49,10 @@ class Pattern:
         """How many more words a cell has than the longest of the others."""
         return len(cell.split()) - max((len(own.split()) for own in self._sample if own != cell), default=1)
 
+    def is_common(self, cell: str) -> bool:
+        """Whether it repeats among the first rows."""
+        return self._sample.count(cell) > 1
+
     def is_finer(self, cell: str) -> bool:
         """Whether a number has more decimals than nine in ten of the others."""
         return 10 * sum(_decimals(own) >= _decimals(cell) for own in self._sample if own != cell) < len(self._sample)

@@ -34,7 +34,11 @@ def find_unlabelled(cases: Cases, after_gap: int | None) -> range:
     They are summaries if an empty row sets them apart. If they stand out only in some other way, they are refused.
     """
     for start in range(max(3, len(cases) - _MOST), len(cases)):
-        above = np.arange(start)
+        above, row = np.arange(start), cases.row(start)
+        # Each column that is looked at costs passes over the table, so one uncommon number is tried first.
+        uncommon = [(column, cell) for column, cell in row if not column.is_common(cell)][:1]
+        if start != after_gap and not (_is_bare(row) and any(agreement(uncommon, start, above, ANY))):
+            continue
         run = range(start, start + len(list(_figures(cases, start, above))))
         means, spreads = ([n for n in run if _agrees(cases, n, above, own)] for own in (MEAN, SPREAD))
         # Among a few values, such as 0 and 1, many a case equals the rounded mean. Only a new number is evidence.
