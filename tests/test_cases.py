@@ -8,7 +8,8 @@ import pytest
 from tests.conftest import SHARED
 from tests.processes import Deployment
 
-CASES = sorted(path.stem for path in SHARED.glob("cases/*.json"))
+CASES = sorted(f"cases/{path.stem}" for path in SHARED.glob("cases/*.json"))
+CASES += [f"more-cases/{name}" for name in ("smooth-mcycle", "monotonic", "multivariate")]
 
 
 @pytest.fixture(scope="module")
@@ -17,11 +18,11 @@ def url(shared, tmp_path_factory):
         yield str(deployment.serve().api.base_url)
 
 
-@pytest.mark.parametrize("name", CASES or ["absent"])
+@pytest.mark.parametrize("name", CASES)
 def test_case_agrees_with_brms(shared, url, name):
-    command = [sys.executable, shared / "check_cases.py", url, shared / "cases" / f"{name}.json"]
+    command = [sys.executable, shared / "check_cases.py", url, shared / f"{name}.json"]
     checked = subprocess.run(command, capture_output=True, text=True)
-    assert (checked.stdout, checked.returncode) == (f"{name}: agrees\n", 0), checked.stderr
+    assert (checked.stdout, checked.returncode) == (f"{name.split('/')[1]}: agrees\n", 0), checked.stderr
 
 
 @pytest.mark.parametrize(("script", "verdict"), [("check_defaults.py", ": agrees"), ("check_faults.py", ": right")])

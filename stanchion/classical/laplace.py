@@ -41,7 +41,7 @@ class EffectLayout:
         starts = np.cumsum([0, *(levels * widths)[groupings]])
         order = [widths[:g].sum() + np.arange(widths[g]) for g in groupings]
         positions = [
-            start + system.groups[g].index * widths[g] + np.arange(widths[g])[:, None]
+            start + system.level_index(g) * widths[g] + np.arange(widths[g])[:, None]
             for g, start in zip(groupings, starts, strict=False)
         ]
         return cls(groupings, np.concatenate(order), starts, np.vstack(positions))
@@ -122,7 +122,7 @@ class Laplace:
             own = slice(first, first := first + shape[1])
             R = root[layout.order[own]][:, layout.order[own]]
             covariances = np.tile(np.eye(shape[1]), (shape[0], 1, 1))
-            covariances[system.groups[g].index] = np.moveaxis(inverses[own, own], 2, 0)
+            covariances[system.level_index(g)] = np.moveaxis(inverses[own, own], 2, 0)
             results[g] = (
                 mode.u[start:end].reshape(shape) @ R.T,
                 np.einsum("ak,jkl,al->ja", R, covariances, R),

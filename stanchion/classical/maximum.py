@@ -16,7 +16,8 @@ from stanchion.model.cases import counted
 from stanchion.model.design import Design
 from stanchion.model.group_coefficients import own_coefficients
 from stanchion.model.regression import Regression
-from stanchion.model.spec import Model, Scalar
+from stanchion.model.spec import Model
+from stanchion.model.submodel import Scalar
 from stanchion.model.system import System
 from stanchion.schemas.common import Notice
 from stanchion.wording import listing

@@ -15,7 +15,8 @@ from stanchion.arrays import Array
 from stanchion.classical import angles
 from stanchion.model.design import Design
 from stanchion.model.prior_scale import independent
-from stanchion.model.spec import Model, Scalar
+from stanchion.model.spec import Model
+from stanchion.model.submodel import Scalar
 from stanchion.model.system import System
 
 
@@ -97,10 +98,9 @@ class ParameterVector:
         named |= {part.name: value for part, value in zip(system.free, x[self.b], strict=True)}
         scalars = system.values(np.array([[x[span].sum()] for span in system.spans])).linear
         named |= {scalar.name: scalars[scalar.dpar].item() for scalar in system.scalars}
-        for predictor in model.predictors:
-            if predictor.means is not None:
-                shift = float(np.dot(predictor.means, [named[b.name] for b in predictor.coefficients]))
-                named |= {name: named[name] - sign * shift for name, sign in model.intercepts(predictor).items()}
+        named = {
+            name: value.item() for name, value in model.uncentred({n: np.array(v) for n, v in named.items()}).items()
+        }
         sds = np.linalg.norm(root := self.root(x), axis=1)
         named |= {effect.sd_name: sd for effect, sd in zip(self.effects, sds, strict=True)}
         root = root / np.where(sds > 0, sds, 1)[:, None]

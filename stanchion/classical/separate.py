@@ -14,7 +14,9 @@ from stanchion.model.cases import counted
 from stanchion.model.design import Design
 from stanchion.model.distributions import Prior
 from stanchion.model.group_coefficients import own_coefficients
-from stanchion.model.spec import Coefficient, Grouping, Model, Predictor
+from stanchion.model.grouping import Grouping
+from stanchion.model.predictor import Coefficient, Predictor
+from stanchion.model.spec import Model
 from stanchion.numerics.qr import independent_columns
 from stanchion.progress import Progress
 

@@ -73,7 +73,8 @@ def _transformed(parameters: ParameterVector) -> System:
     system, groups, first = parameters.system, {}, 0
     if not parameters.is_transformed(range(len(parameters.effects))):
         return system
-    for grouping, group in zip(system.model.groupings, system.groups, strict=True):
+    for grouping in system.model.groupings:
+        group = system.design.groups[grouping.name]
         own = slice(first, first := first + len(grouping.effects))
         groups[grouping.name] = replace(group, Z=group.Z @ parameters.transform[own, own])
     return System(system.model, replace(system.design, groups=groups))

@@ -12,7 +12,8 @@ from stanchion.classical.maximum import Maximum, maximise
 from stanchion.classical.profiles import profile
 from stanchion.classical.separate import separate_fits
 from stanchion.model.design import Design
-from stanchion.model.spec import Grouping, Model
+from stanchion.model.grouping import Grouping
+from stanchion.model.spec import Model
 from stanchion.progress import Progress, part
 from stanchion.rounding import finite_or_none
 from stanchion.schemas.common import Notice

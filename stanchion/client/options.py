@@ -15,6 +15,10 @@ class Interval(TypedDict, total=False):
     interval: Literal["eti", "hdi"]
 
 
+class OfResponse(Interval, total=False):
+    resp: str
+
+
 class Effects(Interval, total=False):
     group: str
     term: str
@@ -35,11 +39,12 @@ class Reading(TypedDict, total=False):
 
 
 class Modelling(TypedDict, total=False):
-    family: str
+    family: str | Mapping[str, str]
     link: str
     links: Mapping[str, str]
     priors: Sequence[Mapping[str, Any]]
     factors: Mapping[str, Mapping[str, Any]]
+    rescor: bool
     prior_only: bool
     read: Reading  # how a file is read, which is no field of the request
 
@@ -64,7 +69,7 @@ class Fitting(Modelling, Naming, total=False):
     engine: Literal["auto", "stanli", "cmdstan"]
 
 
-class Predicting(Interval, total=False):
+class Predicting(OfResponse, total=False):
     kind: Kind
     dpar: str
     groups: Groups
@@ -82,7 +87,7 @@ class Testing(Interval, total=False):
     draws: int
 
 
-class Averaging(Interval, total=False):
+class Averaging(OfResponse, total=False):
     at: At
     contrast: Literal["pairwise", "reference"]
     within: Names
@@ -93,14 +98,14 @@ class Averaging(Interval, total=False):
     draws: int
 
 
-class Checking(Interval, total=False):
+class Checking(OfResponse, total=False):
     by: Names
     source: Literal["posterior", "prior"]
     draws: int
     seed: int
 
 
-class Overlapping(Interval, total=False):
+class Overlapping(OfResponse, total=False):
     at: At
     groups: Literal["none", "marginal"]
 
@@ -123,7 +128,7 @@ class Comparing(Scoring, total=False):
     seed: int
 
 
-class Plotting(Interval, total=False):
+class Plotting(OfResponse, total=False):
     """Each kind of plot takes some of these."""
 
     width: int

@@ -11,6 +11,12 @@ from stanchion.schemas.fits import Fit, ModelDescription, PriorRow
 type Row = Mapping[str, Any]
 
 _WIDTH = 100
+_SECTIONS = {  # by the class of a prior, each with its place in the summary
+    "sds": (0, "Smooth terms"),
+    **dict.fromkeys(("b", "Intercept"), (1, "Population-level effects")),
+    "simo": (2, "Shares of monotonic effects"),
+    "rescor": (4, "Residual correlations"),
+}
 _IN_THE_UNITS_OF_A_ROW = {"mean", "sd", "estimate", "se", "lower", "upper"}
 
 
@@ -58,7 +64,7 @@ def notices_text(notices: Iterable[Notice]) -> str:
 def _section(prior: PriorRow, model: ModelDescription) -> tuple[int, str]:
     if prior.group is not None:
         return 0, f"Group-level effects of {prior.group} ({len(model.levels[prior.group]):,} levels)"
-    return (1, "Population-level effects") if prior.class_ in ("b", "Intercept") else (2, "Family parameters")
+    return _SECTIONS.get(prior.class_, (3, "Family parameters"))
 
 
 def _cell(row: Row, name: str) -> str:

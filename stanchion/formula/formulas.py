@@ -1,6 +1,6 @@
 """The sides of a model's formulas: the response with its addition terms, and a right side for each parameter."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from stanchion.formula.parse import parse
@@ -8,14 +8,12 @@ from stanchion.formula.syntax import Binary, Call, Name, Node, Sum, Unary, unbra
 from stanchion.wording import quote, suggest
 
 # What brms has and we lack, with what to do instead.
-_SMOOTH = "For a smooth curve, use a spline with fixed knots: `ns(x, df = 4)` or `bs(x, df = 5)`."
+_SMOOTH = "For a smooth curve, write `s(x)`."
 _LEVELS = "Declare the levels, their order and their contrasts in the request's `factors`."
 _LACKING = {
-    **dict.fromkeys(("s", "t2", "te", "ti", "gp"), _SMOOTH),
+    **dict.fromkeys(("t2", "te", "ti", "gp"), _SMOOTH),
     **dict.fromkeys(("relevel", "ordered", "as.ordered", "C"), _LEVELS),
-    **dict.fromkeys(("mvbind", "mvbf"), "Fit each response on its own."),
-    **dict.fromkeys(("bf", "brmsformula", "lf"), 'Send a list of formulas: ["y ~ x", "sigma ~ x"].'),
-    "mo": "`factor(x)` gives each level an effect, without their order.",
+    **dict.fromkeys(("bf", "mvbf", "brmsformula", "lf"), 'Send a list of formulas: ["y ~ x", "sigma ~ x"].'),
     "gr": "For a plain group term, write `(1 | g)`, or `(1 |ID| g)` to correlate it across formulas.",
     "rate": "With a log link, add `offset(log(exposure))` to the right side.",
     "Surv": "Write `time | cens(censored) ~ ...`, where `censored` is 1 for a time that is censored on the right.",
@@ -33,20 +31,26 @@ class Formulas:
     others: Mapping[Name, Node]  # the right side of each later formula, by its parameter
 
 
-def read_formulas(texts: Sequence[str], terms: Collection[str]) -> Formulas:
-    """`terms` are the names of the addition terms that there are."""
-    (left, right), *rest = (_sides(text, terms) for text in texts)
-    additions: dict[str, Call] = {}
-    if isinstance(left, Binary) and left.operator == "|":
-        additions, left = _additions(left.right, terms), left.left
+def read_formulas(texts: Sequence[str], terms: Collection[str], is_parameter: Callable[[str], bool]) -> list[Formulas]:
+    """Those of each response. `terms` are the names of the addition terms that there are.
+
+    After the first formula, a left side that names no parameter starts another response.
+    """
+    every: list[Formulas] = []
     others: dict[Name, Node] = {}
-    for name, side in rest:
-        if not isinstance(name, Name):
-            raise name.place.error("Only the first formula has a response. A later one names a parameter: `sigma ~ x`.")
-        if name in others:
-            raise name.place.error(f"{quote(name.name)} has two formulas. Join their terms in one.")
-        others[name] = side
-    return Formulas(unbracketed(left), additions, right, others)
+    for left, right in (_sides(text, terms) for text in texts):
+        if every and isinstance(left, Name) and is_parameter(left.name):
+            if left in others:
+                raise left.place.error(f"{quote(left.name)} has two formulas. Join their terms in one.")
+            others[left] = right
+            continue
+        additions: dict[str, Call] = {}
+        if isinstance(left, Binary) and left.operator == "|":
+            additions, left = _additions(left.right, terms), left.left
+        left, others = unbracketed(left), {}
+        several = isinstance(left, Call) and left.function == "mvbind" and not left.keywords and left.arguments
+        every += [Formulas(unbracketed(response), additions, right, others) for response in several or [left]]
+    return every
 
 
 def _sides(text: str, terms: Collection[str]) -> tuple[Node, Node]:

@@ -30,7 +30,7 @@ MAX_LENGTH = 50_000
 MAX_DEPTH = 64
 
 # The name of a parameter runs on through colons, brackets and an index: b_a:b, b_log(x), r_g[3,Time].
-_PARAMETER_NAME = rf"(?:b|sd|cor|r)_(?:[\w.:]|\((?:[^()]|\([^()]*\))*\))*(?:\[[^\]]*\])?|{PLAIN_NAME}"
+_PARAMETER_NAME = rf"(?:b|sd|cor|r)_(?:[\w.:]|\((?:[^()]|\([^()]*\))*\))*(?:\[[^\]]*\])?|(?:{PLAIN_NAME})(?:\[\d+\])?"
 _BACKTICKS = "A name with spaces or punctuation goes in backticks, as in `Reaction Time`."
 
 

@@ -10,15 +10,14 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.families.gaussian import total_sd
-from stanchion.model.likelihood import log_likelihood, simulate
-from stanchion.model.response import Censoring
+from stanchion.model.response import Censoring, Response
 from stanchion.model.system import System
 
 STEP = 1e-4  # of a dpar's spread: near the fourth root of the machine's precision, as suits a second difference
 
 
 def row_log_likelihood(system: System, eta: Array) -> Array:
-    return log_likelihood(system.model.family, system.design.response, system.values(eta))
+    return system.model.log_likelihood(system.design.response, system.values(eta))
 
 
 def observed(
@@ -38,19 +37,30 @@ def expected_information(system: System, eta: Array, replicates: int, rng: np.ra
     A mean of second derivatives would have to be clipped to be so. That overstates the information along a ridge, such
     as that of a shift and a scale, as much as twofold.
     """
-    family, response = system.model.family, system.design.response
-    values = system.values(eta)
-    if family.normal_scale and response.lb is None and response.ub is None:  # quadrature then gives it without noise
+    model, response, values = system.model, system.design.response, system.values(eta)
+    normal = None if response.parts or response.lb is not None or response.ub is not None else model.family.normal_scale
+    if normal:  # quadrature then gives it without noise
         nodes, shares = np.polynomial.hermite_e.hermegauss(3)
-        y = family.normal_scale.inverse.numpy(values["mu"] + total_sd(values.given(response)) * nodes[:, None])
+        drawn = [normal.inverse.numpy(values["mu"] + total_sd(values.given(response)) * nodes[:, None])]
     else:
-        tiled = {name: np.broadcast_to(x, (replicates, eta.shape[1])) for name, x in values.linear.items()}
-        y, shares = simulate(family, response, replace(values, linear=tiled), rng), np.ones(replicates)
-    if response.censoring is not None:  # a censored row holds less information than a new response would
-        y = np.where(response.censoring == Censoring.NONE, y, response.y)
-    simulated, h = replace(response, y=y, weights=None), _exact(STEP**1.5 * system.typical[1])
-    scores = np.array([log_likelihood(family, simulated, system.values(eta + step)) for step in np.diag(h)[:, :, None]])
-    scores -= log_likelihood(family, simulated, values)
+        tiled = {name: np.broadcast_to(values.linear[name], (replicates, eta.shape[1])) for name in values.links}
+        drawn, shares = (
+            model.simulate(response, replace(values, linear={**values.linear, **tiled}), rng),
+            np.ones(replicates),
+        )
+    # A censored row holds less information than a new response would, so it stays as it is.
+    each = [
+        replace(
+            own,
+            y=y if own.censoring is None else np.where(own.censoring == Censoring.NONE, y, own.y),
+            weights=None,
+            log_jacobian=None,
+        )
+        for own, y in zip(response.each, drawn, strict=True)
+    ]
+    simulated, h = Response.joined(each), _exact(STEP**1.5 * system.typical[1])
+    scores = np.array([model.log_likelihood(simulated, system.values(eta + step)) for step in np.diag(h)[:, :, None]])
+    scores -= model.log_likelihood(simulated, values)
     scores *= (np.sqrt(shares / shares.sum()) / h[:, None])[:, :, None]
     scores[~np.isfinite(scores)] = 0
     information: Array = np.einsum("drn,ern->den", scores, scores)

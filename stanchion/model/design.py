@@ -19,7 +19,7 @@ class GroupDesign:
 @dataclass(frozen=True)
 class Design:
     response: Response
-    X: Mapping[str, Array]  # for each predictor's dpar: (rows, coefficients), not centred
+    X: Mapping[str, Array]  # for each predictor's dpar: (rows, columns), not centred
     offsets: Mapping[str, Array]  # for each dpar that has one: (rows,)
     groups: Mapping[str, GroupDesign]  # by the grouping's name; one that is left out adds nothing to the predictors
 

@@ -58,7 +58,7 @@ DISTRIBUTIONS = {
 
 @dataclass(frozen=True)
 class Prior:
-    """A proper prior: one of `DISTRIBUTIONS` cut to its bounds, `constant(value)`, or `lkj(eta)` for correlations.
+    """A proper prior: one of `DISTRIBUTIONS` cut to its bounds, `constant(value)`, `lkj(eta)` or `dirichlet(...)`.
 
     In a built model the bounds are all that apply: the user's, the parameter's own and the distribution's support.
     The methods for densities and quantiles serve `DISTRIBUTIONS` only.
@@ -76,6 +76,11 @@ class Prior:
     @property
     def is_constant(self) -> bool:
         return self.distribution == "constant"
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether it is for a whole block of parameters at once."""
+        return self.distribution in ("lkj", "dirichlet")
 
     @property
     def is_bounded(self) -> bool:

@@ -9,8 +9,11 @@ import numpy as np
 from stanchion.arrays import Array, Indices
 from stanchion.model.design import Design
 from stanchion.model.families.base import Values
+from stanchion.model.grouping import Grouping
 from stanchion.model.links import LINKS
-from stanchion.model.spec import Grouping, Model, Predictor
+from stanchion.model.predictor import Predictor
+from stanchion.model.spec import Model
+from stanchion.model.terms.base import Penalty
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Draws:
     model: Model
     chains: int
     population: Array  # (parameters, draws), in the order of `model.parameter_names`
-    effects: Mapping[str, Array]  # by the grouping's name: (effects, levels, draws)
+    effects: Mapping[str, Array]  # by the name of a grouping or a penalty: (effects, levels, draws)
     sample_stats: Mapping[str, Array] = field(default_factory=dict)  # by ArviZ's names: (draws,)
 
     @property
@@ -30,7 +33,14 @@ class Draws:
         return self.population[[self._positions[name] for name in names]]
 
     def coefficients(self, predictor: Predictor) -> Array:
-        return self.named(coefficient.name for coefficient in predictor.coefficients)
+        """Of every column of its design matrix: (columns, draws)."""
+        parts = [self.named(coefficient.name for coefficient in predictor.coefficients)]
+        for piece, _ in predictor.pieces:
+            if isinstance(piece, Penalty):
+                parts.append(self.effects[piece.name][0])
+            else:
+                parts.append(piece.coefficients(*(self.named(block.names) for block in piece.blocks)))
+        return np.concatenate(parts) if predictor.terms else parts[0]
 
     def covariance(self, grouping: Grouping) -> Array:
         """(effects, effects, draws)"""

@@ -12,8 +12,12 @@ import numpy as np
 from scipy import linalg
 
 from stanchion.arrays import Array, Mask
+from stanchion.formula.parse import parse
 from stanchion.model.design import Design
-from stanchion.model.spec import Effect, Grouping, Model, Predictor
+from stanchion.model.frame import unfactored
+from stanchion.model.grouping import Effect, Grouping
+from stanchion.model.predictor import Predictor
+from stanchion.model.spec import Model
 from stanchion.numerics.qr import triangle
 
 EXACT = 1e-10  # of a column's length: what may be left of it when it is a combination of others
@@ -38,13 +42,19 @@ def group_coefficients(model: Model, grouping: Grouping, design: Callable[[], De
     """
     found: list[GroupCoefficient] = []
     for predictor in model.predictors:
-        effects = {k: effect for k, effect in enumerate(grouping.effects) if effect.dpar == predictor.dpar}
+        effects = {
+            k: effect
+            for k, effect in enumerate(grouping.effects)
+            if effect.dpar == predictor.dpar and not _is_in_a_term(effect, predictor)
+        }
         names = {(b.label, b.parts): b.name for b in predictor.coefficients}
         if all((effect.label, effect.parts) in names for effect in effects.values()):
             found += (GroupCoefficient(k, e.label, {names[e.label, e.parts]: 1}, {k: 1}) for k, e in effects.items())
         else:
             rows = design()
-            found += _by_columns(predictor, effects, rows.X[predictor.dpar], rows.groups[grouping.name].Z)
+            found += _by_columns(
+                predictor, effects, rows.X[predictor.dpar][:, : len(names)], rows.groups[grouping.name].Z
+            )
     return sorted(found, key=lambda coefficient: coefficient.effect)
 
 
@@ -52,6 +62,12 @@ def own_coefficients(model: Model, grouping: Grouping, design: Design) -> dict[i
     """The population's part in the coefficient of each effect that has its own."""
     found = group_coefficients(model, grouping, lambda: design)
     return {each.effect: each.population for each in found if each.is_own}
+
+
+def _is_in_a_term(effect: Effect, predictor: Predictor) -> bool:
+    """Whether a term reads its variable, so that the population has no one slope in it."""
+    read = {str(unfactored(parse(variable))) for term in predictor.terms for variable in term.variables}
+    return any(part.variable in read for part in effect.parts)
 
 
 def _by_columns(predictor: Predictor, effects: dict[int, Effect], X: Array, Z: Array) -> Iterator[GroupCoefficient]:

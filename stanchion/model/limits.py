@@ -12,6 +12,7 @@ class ModelLimits:
     group_effects: int = 2_000_000
     correlated_effects: int = 100  # in one block
     categories: int = 100  # of a response
+    responses: int = 20
 
     def check(self, limit: str, found: int, what: str, advice: str = "") -> None:
         if found > (most := getattr(self, limit)):

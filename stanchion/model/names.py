@@ -15,6 +15,16 @@ def qualified(dpar: str, label: str) -> str:
     return label if dpar == "mu" else f"{dpar}_{label}"
 
 
+def squeezed(label: str) -> str:
+    """As brms has the variable of a term such as `s()` in its parameters' names."""
+    return label.translate(_BRMS)
+
+
+def response_name(label: str) -> str:
+    """As brms has one of several responses there."""
+    return re.sub(r"[\W_]", "", label)
+
+
 def distinct(names: Iterable[str]) -> list[str]:
     """The second name that reads the same gets `#2`, and so on."""
     given = list(names)

@@ -1,37 +1,52 @@
-"""The scale on which a model's priors are independent, and the ways between it and the parameters that are reported.
+"""The scale on which a model's blocks have their priors, and the ways between it and the parameters that are reported.
 
 An intercept's prior is for the columns' means. Coefficients that share a joint prior are a linear function of standard
 normals. The priors of a block of group effects may be for its columns made orthogonal. The sampler works on this scale.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.design import Design
-from stanchion.model.distributions import Prior
 from stanchion.model.draws import Draws
-from stanchion.model.spec import Model, Predictor
+from stanchion.model.parameters.correlation import correlation_matrix
+from stanchion.model.spec import Model
 
-STANDARD_NORMAL = Prior("normal", (0.0, 1.0))
-
-
-def standard_priors(predictor: Predictor) -> list[Prior]:
-    """The independent priors of z, in which a member of the joint prior is a standard normal."""
-    members = set(predictor.joint.members if predictor.joint else ())
-    return [STANDARD_NORMAL if j in members else b.prior for j, b in enumerate(predictor.coefficients)]
+_LEVELS = 64  # whose effects are worked on together, since a copy of them all may take gigabytes
 
 
-def from_standard(predictor: Predictor) -> tuple[Array, Array]:
-    """The centre and the upper triangular root with which the centred coefficients are `centre + root @ z`."""
-    centre, root = np.zeros(len(predictor.coefficients)), np.eye(len(predictor.coefficients))
-    if predictor.joint:
-        members = list(predictor.joint.members)
-        for n, (j, row) in enumerate(zip(members, predictor.joint.root, strict=True)):
-            centre[j], sd = predictor.coefficients[j].prior.arguments
-            root[j, members[n:]] = sd * np.array(row)
-    return centre, root
+def reported_draws(
+    model: Model,
+    chains: int,
+    values: Mapping[str, Array],
+    effects: Mapping[str, Array],
+    statistics: Mapping[str, Array],
+) -> Draws:
+    """From the values of the blocks, by their keys, and the normal effects, which are changed in place."""
+    named = {name: row for block in model.blocks for name, row in zip(block.names, values[block.key], strict=True)}
+    for predictor in (predictor for predictor in model.predictors if predictor.joint):
+        block, (centre, root) = model.coefficient_blocks[predictor.dpar], predictor.from_standard
+        named |= zip(block.names, centre[:, None] + root @ values[block.key], strict=True)
+    named = _change_bases(model, model.uncentred(named), back=False)
+    for grouping in model.groupings:
+        for own in (own for own in grouping.blocks if own.basis):
+            for first in range(0, len(grouping.levels), _LEVELS):
+                some = list(own.members), slice(first, first + _LEVELS)
+                effects[grouping.name][some] = np.tensordot(own.basis, effects[grouping.name][some], 1)
+    return Draws(model, chains, np.array([named[name] for name in model.parameter_names]), effects, statistics)
+
+
+def on_prior_scale(draws: Draws) -> dict[str, Array]:
+    """The draws of what each parameter's prior in its block is for."""
+    model = draws.model
+    named = model.uncentred(dict(zip(model.parameter_names, draws.population, strict=True)), back=True)
+    for predictor in (predictor for predictor in model.predictors if predictor.joint):
+        names, (centre, root) = model.coefficient_blocks[predictor.dpar].names, predictor.from_standard
+        named |= zip(names, np.linalg.solve(root, [named[name] for name in names] - centre[:, None]), strict=True)
+    return _change_bases(model, named, back=True)
 
 
 def orthogonal_groups(model: Model, design: Design) -> Design:
@@ -57,26 +72,15 @@ def independent(model: Model) -> Model:
     )
 
 
-def on_prior_scale(draws: Draws) -> dict[str, tuple[Array, Prior]]:
-    """For each parameter but the group effects, the draws of what its prior is for, and that prior."""
-    model, priors = draws.model, dict(draws.model.priors)
-    values = dict(zip(model.parameter_names, draws.population, strict=True))
-    for predictor in model.predictors:
-        names = [b.name for b in predictor.coefficients]
-        if predictor.means:
-            at_means = np.array(predictor.means) @ draws.coefficients(predictor)
-            values |= {name: values[name] + sign * at_means for name, sign in model.intercepts(predictor).items()}
-        if predictor.joint:
-            centre, root = from_standard(predictor)
-            z = np.linalg.solve(root, np.array([values[name] for name in names]) - centre[:, None])
-            values |= dict(zip(names, z, strict=True))
-            priors |= dict(zip(names, standard_priors(predictor), strict=True))
+def _change_bases(model: Model, named: dict[str, Array], *, back: bool) -> dict[str, Array]:
+    """The sds and correlations of the effects as the formula has them, from those of orthogonal columns; or back."""
     for grouping in model.groupings:
         for block in (block for block in grouping.blocks if block.basis):
-            inverse, own = np.linalg.inv(block.basis), np.ix_(block.members, block.members)
-            covariance = inverse @ np.moveaxis(draws.covariance(grouping)[own], -1, 0) @ inverse.T
-            sd = np.sqrt(np.maximum(np.einsum("skk->ks", covariance), 1e-300))
-            values |= {grouping.effects[k].sd_name: row for k, row in zip(block.members, sd, strict=True)}
-            pairs = zip(block.names, *np.tril_indices(len(sd), -1), strict=True)
-            values |= {name: np.clip(covariance[:, a, b] / sd[a] / sd[b], -1, 1) for name, a, b in pairs}
-    return {name: (values[name], priors[name]) for name in model.parameter_names}
+            T = np.linalg.inv(block.basis) if back else np.array(block.basis)
+            names = [grouping.effects[k].sd_name for k in block.members]
+            sd, correlations = (np.array([named[name] for name in own]) for own in (names, block.names))
+            covariance = T @ np.moveaxis(correlation_matrix(correlations) * sd * sd[:, None], -1, 0) @ T.T
+            sd, (a, b) = np.sqrt(np.maximum(np.einsum("skk->ks", covariance), 1e-300)), np.tril_indices(len(T), -1)
+            correlations = np.clip(covariance[:, a, b].T / sd[a] / sd[b], -1, 1)
+            named = named | dict(zip([*names, *block.names], [*sd, *correlations], strict=True))
+    return named

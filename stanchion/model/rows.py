@@ -9,9 +9,12 @@ from stanchion.arrays import Array, Indices
 from stanchion.model.coding import Coder
 from stanchion.model.design import Design, GroupDesign
 from stanchion.model.frame import Frame
+from stanchion.model.grouping import Grouping
 from stanchion.model.names import distinct
 from stanchion.model.outcomes import read_response
-from stanchion.model.spec import Grouping, Model
+from stanchion.model.predictor import Predictor
+from stanchion.model.response import Response
+from stanchion.model.spec import Model
 from stanchion.tables.table import Table
 from stanchion.wording import listing, quote
 
@@ -38,8 +41,8 @@ def make_design(
     "all", the grouping columns are not read and every row is in one new group.
     """
     coder = Coder(Frame(table, rows, model.sources, dict(model.constants)), model.factors)
-    observed = read_response(coder.frame, model.outcome, model.family, response, additions)
-    return Design(observed, *code_predictors(model, coder, dpars, groups, new_levels))
+    observed = [read_response(coder.frame, own.outcome, own.family, response, additions) for own in model.responses]
+    return Design(Response.joined(observed), *code_predictors(model, coder, dpars, groups, new_levels))
 
 
 def code_predictors(
@@ -51,7 +54,7 @@ def code_predictors(
 ) -> tuple[dict[str, Array], dict[str, Array], dict[str, GroupDesign]]:
     """The fields of a Design that follow its response."""
     predictors = {p.dpar: p for p in model.predictors if dpars is None or p.dpar in dpars}
-    X = {dpar: coder.matrix(b.parts for b in predictor.coefficients) for dpar, predictor in predictors.items()}
+    X = {dpar: _design_matrix(predictor, coder) for dpar, predictor in predictors.items()}
     offsets = {dpar: coder.offset(predictor.offsets) for dpar, predictor in predictors.items() if predictor.offsets}
     designs = {}
     for grouping in model.groupings:
@@ -60,6 +63,11 @@ def code_predictors(
             index, unseen = _group_index(grouping, coder, new_levels)
             designs[grouping.name] = GroupDesign(index, Z, unseen)
     return X, offsets, designs
+
+
+def _design_matrix(predictor: Predictor, coder: Coder) -> Array:
+    X = coder.matrix(b.parts for b in predictor.coefficients)
+    return np.hstack([X, *(term.columns(coder) for term in predictor.terms)]) if predictor.terms else X
 
 
 def combinations(codes: Sequence[Indices]) -> tuple[Indices, Indices]:

@@ -1,23 +1,23 @@
-"""A Stan program under construction. Every value travels as data, so the text holds nothing of the user's."""
+"""A Stan program under construction. Names, labels and rows travel as data, so the text holds no text of the user's."""
 
 import re
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from importlib.resources.abc import Traversable
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stanchion.arrays import Array
-from stanchion.model.spec import Model, Predictor
 
 type Point = dict[str, Array]  # a value for each of a program's parameters
 type BlockName = Literal["functions", "data", "parameters", "transformed parameters", "model", "generated quantities"]
 BLOCKS: tuple[BlockName, ...] = (
     "functions", "data", "parameters", "transformed parameters", "model", "generated quantities",
 )  # fmt: skip
+TRANSFORMED: Final = "transformed parameters"
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,30 @@ class Program:
         return replace(self, data={**self.data, **{f"{name}_scale": scale for name, scale in scales.items()}})
 
 
-class StanWriter:
-    """With `normalised`, the program keeps every constant: its density integrates to the marginal likelihood."""
+@dataclass(frozen=True)
+class Span:
+    """Some neighbouring elements of a Stan vector. As text it is the vector of them."""
 
-    def __init__(self, *, normalised: bool = False) -> None:
-        self.normalised = normalised
+    vector: str
+    start: int  # from 0
+    size: int
+    is_whole: bool = False
+
+    def __str__(self) -> str:
+        return self.vector if self.is_whole else f"{self.vector}[{self.start + 1}:{self.start + self.size}]"
+
+    def element(self, position: int) -> str:
+        return f"{self.vector}[{self.start + position + 1}]"
+
+
+class StanWriter:
+    """With `normalised`, the program keeps every constant: its density integrates to the marginal likelihood.
+
+    A `readable` one spells its priors' constants out. Otherwise they are data, so that one compiled program serves all.
+    """
+
+    def __init__(self, *, normalised: bool = False, readable: bool = False) -> None:
+        self.normalised, self.readable = normalised, readable
         self.constant = 0.0  # the part of the log density that is worked out here and not in Stan
         self._lines: dict[BlockName, list[str]] = {block: [] for block in BLOCKS}
         self._data: dict[str, Any] = {}
@@ -51,12 +70,23 @@ class StanWriter:
 
     def data(self, name: str, value: ArrayLike, *sizes: str | int, note: str = "") -> str:
         """Declare a datum once, with the type that its value has, and return its name."""
-        if name not in self._data:
-            array = np.asarray(value)
+        array = np.asarray(value)
+        if name in self._data:
+            if not np.array_equal(array, self._data[name], equal_nan=True):
+                raise ValueError(f"The Stan datum {name} was given two values.")
+        else:
             self._data[name] = np.ascontiguousarray(array) if array.ndim else array.item()
             kind = _type(array.dtype.kind in "iu", [str(size) for size in sizes or array.shape])
             self.add("data", f"{kind} {name};" + (f"  // {note}" if note else ""))
         return name
+
+    def number(self, name: str, value: float) -> str:
+        """A constant of a prior."""
+        return (
+            repr(float(value)).removesuffix(".0" if abs(value) < 1e9 else "")
+            if self.readable
+            else self.data(name, float(value))
+        )
 
     def parameter(self, name: str, size: int) -> str:
         """A sampled vector, times its scale."""
@@ -120,14 +150,3 @@ def stack(vectors: list[str]) -> str:
     """One long vector, joined by halves so that little is copied twice."""
     half = len(vectors) // 2
     return f"append_row({stack(vectors[:half])}, {stack(vectors[half:])})" if half else vectors[0]
-
-
-def sampled_name(model: Model, predictor: Predictor) -> str:
-    """The vector on which a predictor's priors are independent: its coefficients, or the z that they are made from."""
-    return f"{'z' if predictor.joint else 'b'}_{stan_name(model, predictor.dpar)}"
-
-
-def stan_name(model: Model, dpar: str) -> str:
-    """The dpar's own name, unless it was made from the label of a category."""
-    main = [parameter.name for parameter in model.family.parameters if parameter.main]
-    return f"mu{main.index(dpar) + 1}" if dpar in main and dpar != "mu" else dpar

@@ -57,3 +57,9 @@ def independent_columns(X: Array) -> Mask:
 
 def _slices(rows: int) -> Iterator[slice]:
     return (slice(start, start + BLOCK_ROWS) for start in range(0, rows, BLOCK_ROWS))
+
+
+def leverages(X: Array) -> Array:
+    """The diagonal of the hat matrix, rounded so that equal rows tie."""
+    result: Array = np.square(np.linalg.qr(X)[0]).sum(axis=1).round(12)
+    return result

@@ -8,7 +8,6 @@ import numpy as np
 from stanchion.arrays import Array, Indices
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
-from stanchion.model.likelihood import log_likelihood
 from stanchion.model.response import Response
 
 BLOCK_CELLS = 2**15
@@ -27,7 +26,7 @@ def as_columns(response: Response) -> Response:
 
 def pointwise(draws: Draws, design: Design) -> Array:
     """The log-likelihood, (rows, draws)."""
-    result = log_likelihood(draws.model.family, as_columns(design.response), draws.values(design))
+    result = draws.model.log_likelihood(as_columns(design.response), draws.values(design))
     return np.broadcast_to(result, (design.rows, draws.count))
 
 

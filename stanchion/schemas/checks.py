@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stanchion.schemas.posterior import IntervalOptions, OpenRow, PosteriorRow, Seed
+from stanchion.schemas.posterior import OpenRow, PosteriorRow, ResponseOptions, Seed
 from stanchion.schemas.predictions import At, Names
 
 
-class ChecksRequest(IntervalOptions):
+class ChecksRequest(ResponseOptions):
     statistics: list[Annotated[str, Field(max_length=1000)]] | None = Field(
         default=None,
         min_length=1,
@@ -36,7 +36,7 @@ class CheckRow(OpenRow):
     draws: list[float | None] | None = None
 
 
-class OverlapRequest(IntervalOptions):
+class OverlapRequest(ResponseOptions):
     by: str = Field(description="A column with two values, or with two that `at` picks.", examples=["cong"])
     at: At = Field(default={}, description="The values of other columns, as for marginal means.")
     groups: Literal["none", "marginal"] = Field(

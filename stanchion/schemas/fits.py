@@ -69,6 +69,7 @@ class PriorRow(Schema):
     coef: str | None
     group: str | None
     dpar: str | None
+    resp: str | None = Field(default=None, description="Set in a model of several responses.")
     prior: str = Field(examples=["normal(0, 1)"])
     lb: float | None
     ub: float | None
@@ -87,7 +88,7 @@ class StanProgram(Schema):
 
 
 class ModelDescription(Schema):
-    family: str
+    family: str = Field(description="Those of several responses are parted by commas.")
     links: dict[str, str] = Field(description="Of each parameter that has a formula.")
     observations: Observations
     parameters: list[str] = Field(description="All but the group effects.")

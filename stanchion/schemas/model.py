@@ -17,7 +17,7 @@ class PriorRequest(Schema):
     class_: str = Field(
         default="b",
         alias="class",
-        description="`b`, `Intercept`, `sd`, `cor`, or a parameter of the family such as `sigma`.",
+        description="`b`, `Intercept`, `sd`, `cor`, `sds`, `simo`, `rescor`, or a family's parameter such as `sigma`.",
     )
     coef: str | None = Field(default=None, description="One coefficient, without its `b_`.", examples=["Days"])
     group: str | None = Field(
@@ -26,8 +26,10 @@ class PriorRequest(Schema):
     dpar: str | None = Field(
         default=None, description="The parameter whose formula is meant; the response's if left out."
     )
+    resp: str | None = Field(default=None, description="The response that is meant, of several; all if left out.")
     lb: float | None = Field(default=None, description="A lower bound.")
     ub: float | None = Field(default=None, description="An upper bound.")
+    note: str | None = Field(default=None, max_length=1000, description="A remark, which is kept with the request.")
 
 
 class FactorRequest(Schema):
@@ -50,10 +52,12 @@ class ModelRequest(Schema):
     """A model, apart from its data."""
 
     formula: str | Annotated[list[str], Field(min_length=1, max_length=100)] = Field(
-        description="The response's formula, or a list of it and formulas for other parameters of the family.",
+        description="The response's formula, or a list in which each response's is followed by its parameters'.",
         examples=["Reaction ~ Days + (Days | Subject)"],
     )
-    family: str = Field(default="gaussian", description="The distribution of the response.")
+    family: str | dict[str, str] = Field(
+        default="gaussian", description="The distribution of the response, or of each of several by its name."
+    )
     link: str | None = Field(
         default=None, description="The link of the response's formula; the family's usual one if left out."
     )
@@ -62,4 +66,7 @@ class ModelRequest(Schema):
         default_factory=list, max_length=10_000, description="Parameters that these leave out get a default."
     )
     factors: dict[str, FactorRequest] = Field(default_factory=dict, description="Levels and contrasts, by column.")
+    rescor: bool | None = Field(
+        default=None, description="Whether the residuals of several responses are correlated; so where they can be."
+    )
     prior_only: bool = Field(default=False, description="Draw from the priors, ignoring the response.")

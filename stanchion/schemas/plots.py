@@ -55,6 +55,7 @@ class PlotQuery(PlotOutput):
     group: Text | None = Field(default=None, description="A grouping factor.", examples=["Subject"])
     level: list[Text] = Field(default=[], max_length=60, description="Only these levels of the grouping factor.")
     term: list[Text] = Field(default=[], max_length=30, description="Terms that vary by group.", examples=[["Days"]])
+    resp: Text | None = Field(default=None, description="The response that is meant, in a model of several.")
     dpar: Text | None = Field(default=None, description="A parameter of the family.", examples=["sigma"])
     coef: bool = Field(default=False, description="Add the population effect to each group's.")
     labels: bool = Field(default=False, description="Name every level, however tall that makes the plot.")

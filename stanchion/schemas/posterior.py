@@ -26,6 +26,10 @@ class IntervalOptions(Schema):
         return list(dict.fromkeys(self.prob)) if isinstance(self.prob, list) else [self.prob]
 
 
+class ResponseOptions(IntervalOptions):
+    resp: str | None = Field(default=None, description="The response that is meant, in a model of several.")
+
+
 class IntervalQuery(IntervalOptions):
     """As a query string holds them, where `prob` is repeated."""
 
@@ -78,11 +82,15 @@ class EffectRow(PosteriorRow):
     dpar: str = Field(examples=["mu"])
 
 
-class R2Row(PosteriorRow):
+class ResponseRow(PosteriorRow):
+    resp: str | None = Field(default=None, description="Only in a model of several responses.")
+
+
+class R2Row(ResponseRow):
     groups: Literal["all", "none"] = Field(description="With the group effects, or from the population effects alone.")
 
 
-class IccRow(PosteriorRow):
+class IccRow(ResponseRow):
     group: str = Field(description="The grouping factor whose share of the variance this is.", examples=["Subject"])
     dpar: str = Field(description="`mu`, or a category's log odds in a categorical model.")
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from stanchion.schemas.common import Schema
 from stanchion.schemas.jobs import Job
 from stanchion.schemas.model import Label
-from stanchion.schemas.posterior import Cell, IntervalOptions, OpenRow, Seed
+from stanchion.schemas.posterior import Cell, OpenRow, ResponseOptions, Seed
 from stanchion.schemas.results import Rows
 
 type Kind = Literal["mean", "linear", "response"]
@@ -36,7 +36,7 @@ class Baseline(Schema):
     operation: Operation = Field(default="difference", description="Whether the baseline is subtracted or divided by.")
 
 
-class PredictionRequest(IntervalOptions):
+class PredictionRequest(ResponseOptions):
     data: Records | None = Field(default=None, description="New rows.", examples=[[{"Days": 3, "Subject": "308"}]])
     dataset: str | None = Field(
         default=None, description="An upload of new rows. With neither, the fitted rows are used."
@@ -76,7 +76,7 @@ class PredictionJob(Rows[PredictionRow], Job):
     """For very many rows. It has them once it has succeeded."""
 
 
-class MarginalMeansRequest(IntervalOptions):
+class MarginalMeansRequest(ResponseOptions):
     by: str | Names = Field(default=[], description="The columns whose values get a mean each.", examples=[["Type"]])
     at: At = Field(default={}, description="The values of columns in the grid.", examples=[{"Age": [30, 60]}])
     contrast: Literal["pairwise", "reference"] | None = Field(

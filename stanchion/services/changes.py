@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import product
 
 from stanchion.model.recipe import Factor, Part, Source
 from stanchion.model.spec import Model
@@ -36,7 +37,7 @@ def breaks(earlier: Version, later: Version) -> list[str]:
     before, after = earlier.model, later.model
     found = [*_lost_rows(earlier, later), *_broken_columns(before, after), *_broken_factors(before, after)]
     found += [*shifts(earlier.tallies, later.tallies), *_lost_groups(earlier, after)]
-    if not found and (before.formulas, before.family_name) == (after.formulas, after.family_name):
+    if not found and (before.formulas, before.family_names) == (after.formulas, after.family_names):
         return [f"It lacks {listing(lost)}."] if (lost := _lacking(before.priors, after.priors)) else []
     return found
 
@@ -126,12 +127,13 @@ def _broken_factors(before: Model, after: Model) -> Iterator[str]:
         if new.variable in shared and new.variable in known:
             has_reference = Part(new.variable, "level", 0) not in old_parts
             yield from _recoded(known[new.variable], new, has_reference=has_reference)
-    if before.categories and after.categories and before.outcome.expression == after.outcome.expression:
-        old, new = (Factor(model.outcome.label, model.categories) for model in (before, after))
-        if after.family.response_type.reference is not None:
-            yield from _recoded(old, new, has_reference=True)
-        elif old != new:
-            yield _relevelled(old, new)
+    for was, now in product(before.responses, after.responses):
+        if was.categories and now.categories and was.outcome.expression == now.outcome.expression:
+            old, new = (Factor(response.outcome.label, response.categories) for response in (was, now))
+            if now.family.response_type.reference is not None:
+                yield from _recoded(old, new, has_reference=True)
+            elif old != new:
+                yield _relevelled(old, new)
 
 
 def _parts(model: Model) -> set[Part]:

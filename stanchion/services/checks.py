@@ -28,6 +28,7 @@ type Source = Literal["posterior", "prior"]
 
 
 def checks(fitted: Fitted, request: ChecksRequest) -> Answer:
+    fitted = fitted.of_response(request.resp)
     model, (table, design) = fitted.model, with_weight(fitted.used, fitted.design)
     texts = request.statistics or model.family.response_type.default_statistics()
     statistics = [read_statistic(text, model, table) for text in texts]
@@ -59,6 +60,7 @@ def checks(fitted: Fitted, request: ChecksRequest) -> Answer:
 
 
 def overlap(fitted: Fitted, request: OverlapRequest) -> Answer:
+    fitted = fitted.of_response(request.resp)
     table, design = with_weight(fitted.used, fitted.design)
     return overlap_rows(fitted.draws, table, design.response, request)
 

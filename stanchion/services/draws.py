@@ -33,7 +33,7 @@ def export_netcdf(fitted: Fitted, parameters: Sequence[str], path: Path) -> None
     coordinates: dict[str, Sequence[str] | range] = {**sample_coordinates(draws)}
     axes = {
         variable: {"level": grouping.levels, "term": [e.label for e in grouping.effects if e.variable == variable]}
-        for grouping in draws.model.groupings
+        for grouping in (each.grouping for each in draws.model.normal_effects)
         for variable in {effect.variable for effect in grouping.effects}
     }
     variables: dict[str, Variable] = {}
@@ -54,7 +54,7 @@ def _select(draws: Draws, parameters: Sequence[str]) -> dict[str, dict[str, Arra
     single = dict(zip(draws.model.parameter_names, draws.population, strict=True))
     chosen = {name: {name: values} for name, values in single.items()}
     if not parameters or not set(parameters) <= set(single):
-        for grouping in draws.model.groupings:
+        for grouping in (each.grouping for each in draws.model.normal_effects):
             for k, effect in enumerate(grouping.effects):
                 members = {grouping.effect_name(k, n): row for n, row in enumerate(draws.effects[grouping.name][k])}
                 chosen.setdefault(effect.variable, {}).update(members)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 
 import numpy as np
+import polars as pl
 
 from stanchion.errors import InvalidInput
 from stanchion.model.draws import Draws
@@ -28,9 +29,25 @@ _ANSWERS = Cache[Answer](count=1024, size=2**27, size_of=lambda answer: int(answ
 def remembered[Query: Schema](read: Callable[[Fitted, Query], Answer]) -> Callable[[Fitted, Query], Answer]:
     @wraps(read)
     def cached(fitted: Fitted, query: Query) -> Answer:
-        return _ANSWERS.get(f"{fitted.id} {read.__name__} {query.model_dump_json()}", lambda: read(fitted, query))
+        key = f"{fitted.id} {fitted.resp} {read.__name__} {query.model_dump_json()}"
+        return _ANSWERS.get(key, lambda: read(fitted, query))
 
     return cached
+
+
+def of_each_response[Query](read: Callable[[Fitted, Query], Answer]) -> Callable[[Fitted, Query], Answer]:
+    """Stack the answers for several responses, and tell them apart by a column `resp`."""
+
+    @wraps(read)
+    def stacked(fitted: Fitted, query: Query) -> Answer:
+        if len(fitted.responses) == 1:
+            return read(fitted, query)
+        answers = {own.resp: read(own, query) for own in fitted.responses}
+        rows = [answer.rows.select(pl.lit(resp).alias("resp"), pl.all()) for resp, answer in answers.items()]
+        notices = dict.fromkeys(notice for answer in answers.values() for notice in answer.notices)
+        return Answer(pl.concat(rows, how="vertical_relaxed"), tuple(notices))
+
+    return stacked
 
 
 def affordable_draws(
@@ -74,6 +91,7 @@ def hypotheses(fitted: Fitted, request: HypothesesRequest) -> Answer:
 
 
 @remembered
+@of_each_response
 def r2(fitted: Fitted, query: IntervalOptions) -> Answer:
     design = fitted.design
     draws, notices = affordable_draws(fitted.draws, r_squared_work(fitted.model, design), least=400)
@@ -86,6 +104,7 @@ def r2(fitted: Fitted, query: IntervalOptions) -> Answer:
 
 
 @remembered
+@of_each_response
 def icc(fitted: Fitted, query: IntervalOptions) -> Answer:
     draws, notices = fitted.draws, list[Notice]()
     if len(fitted.model.predictors) > 1:

@@ -156,7 +156,8 @@ def _queue(
 def _check_draws(context: Context, request: FitRequest, built: Built) -> None:
     model, limit = built.model, context.settings.max_draw_values
     # The sampler keeps several figures of its own with each draw.
-    parameters = len(model.parameter_names) + sum(len(g.effects) * len(g.levels) for g in model.groupings)
+    groupings = (each.grouping for each in model.normal_effects)
+    parameters = len(model.parameter_names) + sum(len(g.effects) * len(g.levels) for g in groupings)
     draws = request.sampler.chains * (request.sampler.draws or DRAWS)
     if draws * (parameters + 8) > limit:
         raise TooLarge(

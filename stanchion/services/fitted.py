@@ -1,6 +1,6 @@
 """Open a fit: its model, its rows and its draws."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +12,8 @@ from stanchion.model.design import Design
 from stanchion.model.draws import Draws
 from stanchion.model.rows import make_design
 from stanchion.model.spec import Model
+from stanchion.model.submodel import Submodel
+from stanchion.model.views import draws_of, find_response
 from stanchion.posterior.summaries.convergence import Convergence
 from stanchion.schemas.common import Notice
 from stanchion.schemas.fits import FitRequest, FitResult, Observations
@@ -91,6 +93,7 @@ class Fitted(Accepted):
     effect_summaries: Array | None  # the figures of the group effects, where they were stored
     diagnostics: Diagnostics
     notices: list[Notice]
+    resp: str = ""  # set in the view of one response of several
 
     @classmethod
     def of(cls, context: Context, job: JobRecord, result: FitResult) -> Self:
@@ -104,6 +107,27 @@ class Fitted(Accepted):
             effect_summaries=effect_summaries,
             diagnostics=result.diagnostics,
             notices=all_notices(fit._notices, result),
+        )
+
+    def of_response(self, resp: str | None) -> "Fitted":
+        """The fit as if this were its only response. Without a name, it must have only one."""
+        response = self.model.response if resp is None else find_response(self.model, resp)
+        return self.responses[self.model.responses.index(response)]
+
+    @property
+    def responses(self) -> list["Fitted"]:
+        return [self] if len(self.model.responses) == 1 else self._views
+
+    @cached_property
+    def _views(self) -> list["Fitted"]:
+        return [self._view(response) for response in self.model.responses]
+
+    def _view(self, response: Submodel) -> "Fitted":
+        draws = draws_of(self.draws, response)
+        kept = [self.model.parameter_names.index(name) for name in draws.model.parameter_names]
+        convergence = Convergence(**{name: figures[kept] for name, figures in vars(self.convergence).items()})
+        return replace(
+            self, model=draws.model, draws=draws, convergence=convergence, effect_summaries=None, resp=response.name
         )
 
     @property

@@ -21,7 +21,7 @@ from stanchion.schemas.jobs import Job, Status
 from stanchion.services.context import Context
 from stanchion.services.fitted import Fitted, open_fit
 from stanchion.services.jobs import JobKind, Work, result_of, submit
-from stanchion.wording import quote
+from stanchion.wording import join, quote
 
 _QUICK_ROWS = 200_000  # fitted in all, over every resample
 
@@ -38,6 +38,8 @@ def start_intervals(context: Context, fitted: Fitted, request: IntervalsRequest)
         raise InvalidInput(
             "This fit ignores the response (`prior_only`), so only the `bayes` method applies to it.", code="prior_only"
         )
+    if set(request.methods) != {"bayes"} or request.profile:
+        _require_classical(fitted)
     if request.cluster is not None:
         require_known(request.cluster, (grouping.name for grouping in model.groupings), "grouping factor")
     settled = {
@@ -55,6 +57,13 @@ def start_intervals(context: Context, fitted: Fitted, request: IntervalsRequest)
 def show_intervals(context: Context, job: Job) -> IntervalsJob:
     result = result_of(context, INTERVALS, job.id) if job.status == Status.SUCCEEDED else Intervals()
     return IntervalsJob.model_construct(**dict(job), **dict(result))
+
+
+def _require_classical(fitted: Fitted) -> None:
+    terms = [term.describe() for predictor in fitted.model.predictors for term in predictor.terms]
+    if reasons := ["several responses"] * (bool(fitted.resp) or len(fitted.responses) > 1) + terms:
+        detail = f"Only the `bayes` method applies to this fit, since it has {join(reasons)}."
+        raise InvalidInput(detail, code="unsupported")
 
 
 def _profiled(model: Model, name: str) -> str:

@@ -73,7 +73,7 @@ def loo_kind(fitted: Fitted) -> JobKind[LooRequest, Validation]:
 
     It is therefore still valid only for a fit without weights.
     """
-    return replace(LOO, revision=int("weights" in dict(fitted.model.outcome.additions)))
+    return replace(LOO, revision=int("weights" in dict(fitted.model.responses[0].outcome.additions)))
 
 
 def finished_loo(context: Context, job: Job) -> Validation:

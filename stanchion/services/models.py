@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from stanchion.model.build import Built, build_model
-from stanchion.model.distributions import Prior
 from stanchion.model.limits import ModelLimits
 from stanchion.model.spec import Model
 from stanchion.schemas.fits import FitRequest, ModelDescription, Observations, PriorRow, StanProgram
@@ -27,8 +26,8 @@ def describe_model(context: Context, request: FitRequest) -> ModelDescription:
     built = build(context, request, table)
     model = built.model
     return ModelDescription(
-        family=model.family_name,
-        links={p.dpar: model.link if model.family.parameter(p.dpar).main else p.link for p in model.predictors},
+        family=model.family_names,
+        links={p.dpar: model.link(p) for p in model.predictors},
         observations=observations(built, table.rows),
         parameters=list(model.parameter_names),
         priors=prior_rows(model),
@@ -49,38 +48,26 @@ def stan_program(fit: Accepted) -> StanProgram:
 
 def prior_rows(model: Model) -> list[PriorRow]:
     """Each parameter's prior, with the fields by which a request would name it."""
-    rows, notes = {}, dict(_prior_notes(model))
-
-    def add(name: str, prior: Prior, **target: str) -> None:
-        dpar = None if target.get("dpar") == "mu" else target.get("dpar")
-        source = "given" if prior.given else "default"
-        fields = {"parameter": name, "prior": str(prior), "lb": prior.lower, "ub": prior.upper, "source": source}
-        rows[name] = PriorRow.model_validate(
-            {"coef": None, "group": None, **target, "dpar": dpar, "note": notes.get(name), **fields}
+    notes = dict(_prior_notes(model))
+    return [
+        PriorRow.model_validate(
+            {
+                "parameter": name,
+                "class": address.class_,
+                "coef": address.coef,
+                "group": address.group,
+                "dpar": None if address.dpar == "mu" else address.dpar,
+                "resp": address.resp,
+                "prior": str(prior := model.priors[name]),
+                "lb": prior.lower,
+                "ub": prior.upper,
+                "source": "given" if prior.given else "default",
+                "note": notes.get(name),
+            }
         )
-
-    for predictor in model.predictors:
-        for b in predictor.coefficients:
-            is_centred = predictor.means is not None and b.label == "Intercept"
-            target = {"class": "Intercept"} if is_centred else {"class": "b", "coef": b.label}
-            add(b.name, b.prior, dpar=predictor.dpar, **target)
-    for grouping in model.groupings:
-        for effect in grouping.effects:
-            add(
-                effect.sd_name,
-                effect.prior,
-                group=grouping.name,
-                coef=effect.label,
-                dpar=effect.dpar,
-                **{"class": "sd"},
-            )
-        for block in grouping.blocks:
-            for name in block.names:
-                add(name, block.prior, group=grouping.name, **{"class": "cor"})
-    for scalar in model.scalars:
-        is_threshold = model.family.parameter(scalar.dpar).threshold
-        add(scalar.name, scalar.prior, **{"class": "Intercept" if is_threshold else scalar.dpar})
-    return [rows[name] for name in model.parameter_names]
+        for block in model.blocks
+        for name, address in zip(block.names, block.addresses, strict=True)
+    ]
 
 
 def _prior_notes(model: Model) -> Iterator[tuple[str, str]]:

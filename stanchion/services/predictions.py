@@ -47,7 +47,7 @@ def finished_predictions(context: Context, job: Job) -> tuple[str, Answer]:
 
 
 def marginal_means(fitted: Fitted, request: MarginalMeansRequest) -> Answer:
-    return marginal_mean_rows(fitted.draws, fitted.used, request)
+    return marginal_mean_rows(fitted.of_response(request.resp).draws, fitted.used, request)
 
 
 def seed_of(fitted: Fitted, given: int | None) -> int:
@@ -59,7 +59,7 @@ def _plan(context: Context, fitted: Fitted, request: PredictionRequest) -> Predi
         sent = source.data is not None or source.dataset is not None
         return load_table(context, source.dataset, source.data) if sent else None
 
-    new = rows_of(request)
+    fitted, new = fitted.of_response(request.resp), rows_of(request)
     table, positions = (fitted.used, fitted.rows) if new is None else (new, np.arange(new.rows))
     options = Baseline(data=request.baseline) if isinstance(request.baseline, list) else request.baseline
     baseline = (options, rows_of(options) or table) if options else None

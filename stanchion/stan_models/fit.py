@@ -14,9 +14,11 @@ from stanchion.errors import SamplingError
 from stanchion.model.design import Design
 from stanchion.model.distributions import Prior
 from stanchion.model.draws import Draws
+from stanchion.model.predictor import Coefficient, Predictor
 from stanchion.model.response import Response
-from stanchion.model.spec import Coefficient, Model, Predictor, Scalar
+from stanchion.model.spec import Model
 from stanchion.model.stan_writer import Program
+from stanchion.model.submodel import Scalar, Submodel
 from stanchion.model.system import System
 from stanchion.posterior.summaries.convergence import Convergence, convergence
 from stanchion.schemas.common import Notice
@@ -169,8 +171,7 @@ def warm_up() -> None:
     """Fit a tiny model, so that a process's first real fit pays for nothing that loads on first use."""
     prior = Prior("normal", (0, 1))
     model = Model(
-        family_name="gaussian",
-        link="identity",
+        responses=(Submodel(family_name="gaussian", link="identity"),),
         predictors=(
             Predictor(dpar="mu", link="identity", coefficients=(Coefficient(name="b", label="b", prior=prior),)),
         ),

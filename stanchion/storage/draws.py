@@ -1,12 +1,12 @@
 """A fit's draws, as a NetCDF file that ArviZ opens.
 
 posterior/population      (parameter, chain, draw)
-posterior/effects_<k>     (effect_<k>, chain, draw), for the model's k-th grouping
+posterior/effects_<k>     (effect_<k>, chain, draw), for the model's k-th grouping, or the penalty of a term after them
 sample_stats/<name>       (chain, draw)
 convergence/values        (statistic, parameter)
 effects/values            (effect, figure), if stored: the rows of the table of group effects
 
-Parameters' names are the labels of their axis, which may hold any character.
+Parameters' names are the labels of their axis, which may hold any character. They are read by those labels.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,12 +15,13 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from stanchion.arrays import Array
+from stanchion.arrays import Array, Indices
 from stanchion.model.draws import Draws
 from stanchion.model.spec import Model
 from stanchion.schemas.posterior import PosteriorRow
 from stanchion.storage.formats import check_format
 from stanchion.storage.netcdf import Group, Variable, write_netcdf
+from stanchion.wording import listing
 
 FORMAT = 1
 SAMPLE = ("chain", "draw")
@@ -30,9 +31,8 @@ def write_draws(path: Path, draws: Draws, convergence: Mapping[str, Array], effe
     model, shape = draws.model, (-1, draws.chains, draws.count // draws.chains)
     coordinates: dict[str, Sequence[str] | range] = {**sample_coordinates(draws), "parameter": model.parameter_names}
     variables = {"population": Variable(("parameter", *SAMPLE), draws.population.reshape(shape))}
-    for k, grouping in enumerate(model.groupings):
-        effects, levels = range(len(grouping.effects)), range(len(grouping.levels))
-        coordinates[f"effect_{k}"] = [grouping.effect_name(effect, level) for effect in effects for level in levels]
+    for k, grouping in enumerate(own.grouping for own in model.normal_effects):
+        coordinates[f"effect_{k}"] = grouping.effect_names
         variables[f"effects_{k}"] = Variable((f"effect_{k}", *SAMPLE), draws.effects[grouping.name].reshape(shape))
     figures = Group(
         {"statistic": list(convergence), "parameter": model.parameter_names},
@@ -52,19 +52,24 @@ def read_draws(path: Path, model: Model) -> tuple[Draws, dict[str, Array], Array
     """What `write_draws` was given. Group effects are read as they are used, even if the file is removed first."""
     with h5py.File(path, "r", locking=False) as file:
         check_format("The file of draws", int(file.attrs["stanchion_format"]), FORMAT)
-        population = file["posterior/population"][()]
+        order = _order(file["posterior/parameter"], model.parameter_names)
+        population = file["posterior/population"][()][order]
         population.flags.writeable = False
         _, chains, each = population.shape
-        effects = {
-            g.name: _mapped(path, file[f"posterior/effects_{k}"]).reshape(len(g.effects), len(g.levels), chains * each)
-            for k, g in enumerate(model.groupings)
-        }
+        effects = {}
+        for k, g in enumerate(own.grouping for own in model.normal_effects):
+            stored = _mapped(path, file[f"posterior/effects_{k}"])[
+                _order(file[f"posterior/effect_{k}"], g.effect_names)
+            ]
+            effects[g.name] = stored.reshape(len(g.effects), len(g.levels), chains * each)
         stats = {
             name: stored[()].astype(stored.attrs.get("dtype", stored.dtype)).ravel()
             for name, stored in file.get("sample_stats", {}).items()
             if name not in SAMPLE
         }
-        convergence = dict(zip(file["convergence/statistic"].asstr()[()], file["convergence/values"][()], strict=True))
+        convergence = dict(
+            zip(file["convergence/statistic"].asstr()[()], file["convergence/values"][()][:, order], strict=True)
+        )
         table = _mapped(path, file["effects/values"]) if "effects" in file else None
     return Draws(model, chains, population.reshape(-1, chains * each), effects, stats), convergence, table
 
@@ -80,6 +85,16 @@ def sample_stats(draws: Draws) -> dict[str, Group]:
         for name, values in draws.sample_stats.items()
     }
     return {"sample_stats": Group(sample_coordinates(draws), variables)} if variables else {}
+
+
+def _order(labels: h5py.Dataset, names: Sequence[str]) -> Indices | slice:
+    """Where each name lies among the stored labels. A slice keeps the values where they are."""
+    if (stored := labels.asstr()[()].tolist()) == list(names):
+        return slice(None)
+    positions = {label: position for position, label in enumerate(stored)}
+    if lacking := [name for name in names if name not in positions]:
+        raise ValueError(f"The file of draws lacks {listing(lacking)}.")
+    return np.array([positions[name] for name in names])
 
 
 def _mapped(path: Path, stored: h5py.Dataset) -> Array:

@@ -67,7 +67,7 @@ def test_the_priors_shown_can_be_sent_back(api):
     shown = api.post("/v1/models", json=request).json()["priors"]
     priors = [{name: value for name, value in row.items() if name not in ("parameter", "source")} for row in shown]
     reply = api.post("/v1/models", json={**request, "priors": priors}).json()
-    assert reply["priors"] == [{**row, "source": "given"} for row in shown]
+    assert reply["priors"] == [{**row, "source": "given", "note": None} for row in shown]
 
 
 def test_an_unfinished_fit_has_no_result_and_can_be_cancelled(start):

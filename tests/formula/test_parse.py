@@ -84,7 +84,7 @@ def test_any_text_gives_a_result_or_a_typed_error(text):
     for read in (
         lambda: constant(parse_expression(text)),
         lambda: expand(parse(text)),
-        lambda: read_formulas([f"y ~ {text}", text], ["trials"]),
+        lambda: read_formulas([f"y ~ {text}", text], ["trials"], str.islower),
         lambda: parse_prior(text),
         lambda: parse_prior(f"normal({text})"),
     ):

@@ -96,10 +96,10 @@ def test_the_model_describes_its_columns():
         ("y ~ (g | 1)", {}, "grouping column must follow"),
         ("y ~ x * (1 | g)", {}, "cannot be part of an interaction"),
         ("y ~ 'x'", {}, "backticks"),
-        ("y ~ s(x)", {}, "`s()` is not supported"),
-        ("y ~ mo(k)", {}, "`mo()` is not supported"),
+        ("y ~ t2(x, w)", {}, "write `s(x)`"),
+        ("y ~ cs(k)", {}, "`cs()` is not supported"),
         ("y ~ gp(x)", {}, "`gp()` is not supported"),
-        ("mvbind(y, x) ~ 1", {}, "`mvbind()` is not supported"),
+        ("mvbind(y, y) ~ 1", {}, "needs a name of its own"),
         ("y ~ lgo(x)", {}, "Did you mean `log`?"),
         ("y ~ Hit", {}, "Did you mean `hit`?"),
         ("y ~ x-ray", {}, "`x-ray` in backticks"),
@@ -127,7 +127,7 @@ def test_a_mistake_gets_the_working_form(formula, request_, words):
 
 @pytest.mark.parametrize(("spelling", "name"), [("Gamma", "gamma"), ("inverse.gaussian", "inverse_gaussian")])
 def test_families_are_known_by_r_names(spelling, name):
-    assert build("rt ~ 1", family=spelling).model.family_name == name
+    assert build("rt ~ 1", family=spelling).model.family.name == name
 
 
 @pytest.mark.parametrize(

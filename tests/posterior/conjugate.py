@@ -6,8 +6,11 @@ from scipy import stats
 from stanchion.model.design import Design, GroupDesign
 from stanchion.model.distributions import Prior
 from stanchion.model.draws import Draws
+from stanchion.model.grouping import Effect, Grouping
+from stanchion.model.predictor import Coefficient, Predictor
 from stanchion.model.response import Response
-from stanchion.model.spec import Coefficient, Effect, Grouping, Model, Predictor, Scalar
+from stanchion.model.spec import Model
+from stanchion.model.submodel import Scalar, Submodel
 
 PRIOR_SD = 10
 
@@ -34,7 +37,8 @@ def model_of(levels, sd=1.0, sigma=1.0, family="gaussian", link="identity"):
     )
     scalars = (Scalar(name="sigma", dpar="sigma", prior=Prior("constant", (sigma,))),) if family == "gaussian" else ()
     predictors = (Predictor(dpar="mu", link=link, coefficients=coefficients),)
-    return Model(family_name=family, link=link, predictors=predictors, scalars=scalars, groupings=groupings)
+    responses = (Submodel(family_name=family, link=link),)
+    return Model(responses=responses, predictors=predictors, scalars=scalars, groupings=groupings)
 
 
 def design_of(y, x, **groups):

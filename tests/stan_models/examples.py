@@ -52,6 +52,21 @@ REQUESTS = {
     "long_levels": {"formula": "yes ~ x + (x + w || region)", "family": "bernoulli"},
     "ordinal": {"formula": "rating ~ x + (1 | school)", "family": "cumulative"},
     "categorical": {"formula": "f ~ x + (1 | region)", "family": "categorical"},
+    "too_wide_to_whiten": {"formula": "y ~ x + (0 + factor(rank) || region) + (1 | item)"},
+    "four_correlated": {"formula": "y ~ x + (x + f | region)"},
+    "smooth": {"formula": "y ~ f + s(x, k = 5)"},
+    "smooths": {"formula": ["y ~ s(x, k = 5) + s(w, k = 4) + (1 | school)", "sigma ~ s(w, k = 4)"]},
+    "monotonic": {
+        "formula": "count ~ x + mo(rating) + (1 | school)",
+        "family": "poisson",
+        "priors": [prior("dirichlet(c(1, 2, 3))", "simo", coef="morating1")],
+    },
+    "monotonic_normal": {"formula": "y ~ mo(rating) + (x | school)"},
+    "rescor": {"formula": "mvbind(y, w, time) | weights(weight) ~ x + (1 |p| school)"},
+    "two_families": {
+        "formula": ["rating ~ x + (1 |p| school)", "time | cens(censored) ~ mo(rating) + (1 |p| school)", "sigma ~ w"],
+        "family": {"rating": "cumulative", "time": "lognormal"},
+    },
 }
 
 
@@ -79,6 +94,7 @@ def table(rows=90):
             "count": count,
             "tries": count + rng.integers(1, 5, rows),
             "yes": (eta + rng.normal(size=rows) > 0).astype(int),
+            "rank": np.arange(rows) % 25,
             "rating": 1 + np.digitize(eta + rng.logistic(size=rows), [-1, 0, 1.5]),
         }
     )

@@ -4,7 +4,7 @@ import numpy as np
 import stanli
 from scipy import linalg, special, stats
 
-from stanchion.model.likelihood import log_likelihood
+from stanchion.model.parameters.correlation import correlation_matrix
 from stanchion.stan_models.sampling.collect import assemble
 
 
@@ -14,9 +14,9 @@ def centred_parameters(draws):
     named = dict(zip(model.parameter_names, draws.population, strict=True))
     for predictor in model.predictors:
         if predictor.means is not None:
-            shift = np.array(predictor.means) @ draws.coefficients(predictor)
-            if any(parameter.threshold for parameter in model.family.parameters):
-                named |= {name: value - shift for name, value in named.items() if name.startswith("b_Intercept[")}
+            shift = np.array(predictor.means) @ draws.named(b.name for b in predictor.coefficients)
+            if thresholds := model.thresholds(predictor.dpar):
+                named |= {name: named[name] - shift for name in thresholds}
             else:
                 named[predictor.coefficients[0].name] = named[predictor.coefficients[0].name] + shift
     return named
@@ -32,12 +32,18 @@ def log_lkj(correlation, eta):
 def log_prior(draws):
     """Of the first draw's parameters, but for the group effects."""
     model, named = draws.model, {name: values[0] for name, values in centred_parameters(draws).items()}
-    simple = {name: p for name, p in model.priors.items() if p.distribution not in ("constant", "lkj")}
-    total = special.gammaln(sum(parameter.threshold for parameter in model.family.parameters) + 1)
+    simple = {name: p for name, p in model.priors.items() if p.distribution not in ("constant", "lkj", "dirichlet")}
+    total = sum(special.gammaln(sum(p.threshold for p in r.family.parameters) + 1) for r in model.responses)
+    for block in model.blocks:
+        values, prior = np.array([named[name] for name in block.names]), block.priors[0]
+        if prior.distribution == "dirichlet":
+            total += stats.dirichlet(np.broadcast_to(prior.arguments, values.shape)).logpdf(values / values.sum())
+        elif block.addresses[0].class_ == "rescor":
+            total += log_lkj(correlation_matrix(values), *prior.arguments)
     for predictor in (predictor for predictor in model.predictors if predictor.joint):
         names = [predictor.coefficients[j].name for j in predictor.joint.members]
         mean, sd = np.array([simple.pop(name).arguments for name in names]).T
-        root = sd[:, None] * np.array([[0] * n + list(row) for n, row in enumerate(predictor.joint.root)])
+        root = sd[:, None] * predictor.joint.root.values
         total += stats.multivariate_normal(mean, root @ root.T).logpdf([named[name] for name in names])
     for grouping in model.groupings:
         for block in grouping.blocks:
@@ -55,10 +61,10 @@ def log_prior(draws):
 
 def log_joint(draws, design):
     model = draws.model
-    rows = log_likelihood(model.family, design.response.map(lambda a: a[:, None]), draws.values(design))
+    rows = model.log_likelihood(design.response.map(lambda a: a[:, None]), draws.values(design))
     effects = sum(
         stats.multivariate_normal(cov=draws.covariance(g)[:, :, 0]).logpdf(draws.effects[g.name][:, :, 0].T).sum()
-        for g in model.groupings
+        for g in (each.grouping for each in model.normal_effects)
     )
     return log_prior(draws) + effects + rows[:, 0].sum()
 
@@ -70,6 +76,9 @@ def dense_effects(draws, design):
         group, levels = design.groups[grouping.name], np.eye(len(grouping.levels))
         columns += [levels[group.index] * z[:, None] for z in group.Z.T]
         blocks.append(np.kron(draws.covariance(grouping)[:, :, 0], levels))
+    for each in (each for each in draws.model.normal_effects if each.penalty):
+        columns.append(design.X[each.grouping.effects[0].dpar][:, each.columns])
+        blocks.append(draws.covariance(each.grouping)[0, 0, 0] * np.eye(each.penalty.count))
     return np.hstack(columns), linalg.block_diag(*blocks)
 
 
@@ -77,7 +86,7 @@ class Probe:
     """Evaluates a program at unconstrained points."""
 
     def __init__(self, program, model):
-        self.stan, self.model = stanli.Model(stan_code=program.code, data=dict(program.data), fast_math=True), model
+        self.stan, self.model = stanli.Model(stan_code=program.code, data=dict(program.data)), model
 
     def at(self, points):
         """The draws at these points, and any of the program's extra parameters, which are standard normal by design.
@@ -93,7 +102,8 @@ class Probe:
         """The draw at x, and the program's density of it: less the log-Jacobian, which is found numerically."""
         steps = 1e-5 * np.eye(len(x))
         draws, extra = self.at(np.vstack([x, x + steps, x - steps]))
-        free = [value for name, value in centred_parameters(draws).items() if not self.model.priors[name].is_constant]
+        named = centred_parameters(draws)
+        free = [named[block.names[k]] for block in self.model.blocks for k in block.free]
         values = np.vstack([*free, extra, *(u.reshape(-1, draws.count) for u in draws.effects.values() if effects)])
         jacobian = (values[:, 1 : len(x) + 1] - values[:, len(x) + 1 :]) / 2e-5
         return draws, self.stan.log_prob_grad(x)[0] - np.linalg.slogdet(jacobian)[1] - stats.norm.logpdf(

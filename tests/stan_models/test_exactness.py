@@ -15,6 +15,7 @@ from tests.stan_models.examples import REQUESTS, build, example, table, tuned
 from tests.stan_models.reference import Probe, dense_effects, log_joint, log_prior
 
 NORMAL = ["regression", "correlated", "uncorrelated", "nested", "lognormal", "bounded", "partly_given"]
+NORMAL += ["smooth", "monotonic_normal"]
 MERGED = [name for name in REQUESTS if name.startswith("merged")]
 ROUNDING = 1e-5  # of a numerical Jacobian
 
@@ -100,10 +101,11 @@ def normal_parts(draws, design):
     y, weights = design.response.y, design.response.weights
     weights = np.ones(len(y)) if weights is None else weights
     variance = draws.named(["sigma"])[0, 0] ** 2
-    normal = np.log(y) if draws.model.family_name == "lognormal" else y
+    normal = np.log(y) if draws.model.family.name == "lognormal" else y
     rest = np.sum(np.log(2 * np.pi * variance / weights) - weights * np.log(2 * np.pi * variance)) / 2
     rest -= normal.sum() if normal is not y else 0
-    return normal - draws.linear(draws.model.predictors[0], replace(design, groups={}))[:, 0], variance / weights, rest
+    population = replace(draws, effects={name: 0 * u for name, u in draws.effects.items()})
+    return normal - population.linear(draws.model.predictors[0], design)[:, 0], variance / weights, rest
 
 
 @pytest.mark.parametrize("name", NORMAL)

@@ -1,11 +1,15 @@
 """What is stored comes back the same, opens in ArviZ, and says which format it is in."""
 
 import json
+import os
+from dataclasses import replace
+from pathlib import Path
 
 import arviz as az
 import h5py
 import numpy as np
 import pytest
+from pydantic import ValidationError
 
 from stanchion.errors import Conflict
 from stanchion.model.build import build_model
@@ -13,7 +17,7 @@ from stanchion.model.draws import Draws
 from stanchion.posterior.summaries.effects import default_effect_summaries
 from stanchion.schemas.model import ModelRequest
 from stanchion.storage.draws import read_draws, write_draws
-from stanchion.storage.models import StoredModel
+from stanchion.storage.models import ADAPTER, FORMAT, StoredModel
 from stanchion.tables.read import from_records
 from tests.requests import records
 
@@ -52,6 +56,33 @@ def test_arviz_opens_the_stored_file_with_exact_names(draws, file):
 def test_a_model_comes_back(draws):
     stored = StoredModel(draws.model, [3])
     assert StoredModel.from_json(stored.to_json()) == stored
+
+
+def test_a_field_that_is_not_known_is_refused(draws):
+    stored = json.loads(StoredModel(draws.model, []).to_json())
+    stored["model"]["predictors"][0]["coefficients"][0]["shrunk"] = True
+    with pytest.raises(ValidationError, match="shrunk"):
+        StoredModel.from_json(json.dumps(stored))
+
+
+def test_the_models_fields_are_those_of_its_format():
+    """After a release, other fields need a new `FORMAT` and an upgrade. UPDATE_SNAPSHOTS=1 writes the file."""
+    fields = {name: list(part.get("properties", ())) for name, part in ADAPTER.json_schema()["$defs"].items()}
+    path = Path(__file__).with_name(f"format_{FORMAT}.json")
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        path.write_text("{\n" + ",\n".join(f' "{name}": {json.dumps(own)}' for name, own in fields.items()) + "\n}\n")
+    assert fields == json.loads(path.read_text())
+
+
+def test_draws_are_read_by_their_labels_and_not_by_their_order(draws, file):
+    (grouping,) = draws.model.groupings
+    groupings = (replace(grouping, levels=grouping.levels[::-1]),)
+    model = replace(draws.model, predictors=draws.model.predictors[::-1], groupings=groupings)
+    read, convergence, _ = read_draws(file, model)
+    assert model.parameter_names != draws.model.parameter_names
+    np.testing.assert_equal(read.population, draws.named(model.parameter_names))
+    np.testing.assert_equal(convergence["rhat"], read.population[:, 0])
+    np.testing.assert_equal(read.effects["g"], draws.effects["g"][:, ::-1])
 
 
 def test_a_later_format_is_refused(draws, file):

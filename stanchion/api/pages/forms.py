@@ -23,11 +23,13 @@ class ModelForm(BaseModel):
     def of(cls, request: FitRequest) -> "ModelForm":
         """To start another model from. The name, alias and webhook stay with their own fit."""
         left_out: dict[str, Any] = {**dict.fromkeys([*_OWN_FIELDS, "alias", "webhook"], True), "sampler": {"seed"}}
-        more = {
-            name: value for name, value in request.model_dump(exclude=left_out, exclude_defaults=True).items() if value
-        }
+        fields = request.model_dump(exclude=left_out, exclude_defaults=True)
+        more = {name: value for name, value in fields.items() if value != {}}
+        family = request.family
+        if not isinstance(family, str):  # the form has room for one
+            family, more = "gaussian", {"family": family, **more}
         formula = request.formula if isinstance(request.formula, str) else "\n".join(request.formula)
-        return cls(formula=formula, family=request.family, more=json.dumps(more, indent=2) if more else "")
+        return cls(formula=formula, family=family, more=json.dumps(more, indent=2) if more else "")
 
     def request(self, dataset: str) -> FitRequest:
         try:
@@ -40,9 +42,9 @@ class ModelForm(BaseModel):
         for line in filter(None, map(str.strip, self.formula.splitlines())):
             # A line without a tilde carries on the one before it.
             formulas.append(line if "~" in line or not formulas else f"{formulas.pop()} {line}")
-        own = {"formula": formulas or "", "family": self.family, "name": self.name.strip() or None, "dataset": dataset}
+        own = {"formula": formulas or "", "name": self.name.strip() or None, "dataset": dataset}
         try:
-            return FitRequest.model_validate({**more, **own})
+            return FitRequest.model_validate({"family": self.family, **more, **own})
         except ValidationError as error:
             faults = (f"{quote('.'.join(map(str, e['loc'])))}: {e['msg']}." for e in error.errors()[:10])
             raise InvalidInput(" ".join(faults)) from error

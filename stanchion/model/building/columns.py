@@ -35,17 +35,17 @@ class ColumnLayout:
     def columns(self, terms: Terms) -> list[DesignColumn]:
         factors = {variable: self._learner.predictor(variable) for term in terms.terms for variable in term}
         columns = [DesignColumn("Intercept")] * terms.intercept
-        self._count(len(columns) + len(terms.offsets), "offset()")
+        self.count(len(columns) + len(terms.offsets), "offset()")
         for term, full in zip(terms.terms, _fully_coded(terms, factors), strict=True):
             choices = [self._choices(variable, factors[variable], variable in full) for variable in term]
-            self._count(math.prod(map(len, choices)), ":".join(variable.label for variable in term))
+            self.count(math.prod(map(len, choices)), ":".join(variable.label for variable in term))
             is_level = not terms.intercept and len(full) == len(term)
             for choice in product(*reversed(choices)):  # the first variable runs fastest
                 labels, parts = zip(*reversed(choice), strict=True)
                 columns.append(DesignColumn(":".join(labels), parts, term, is_level))
         return columns
 
-    def _count(self, columns: int, term: str) -> None:
+    def count(self, columns: int, term: str) -> None:
         self._width += columns
         advice = f"`{term}` alone has {columns:,}; a factor with many levels is better as a group, `(1 | g)`."
         advice = advice if columns > 100 else ""

@@ -11,10 +11,9 @@ from stanchion.arrays import Array
 from stanchion.errors import DataError
 from stanchion.model.building.columns import DesignColumn
 from stanchion.model.distributions import Prior
-from stanchion.model.spec import JointPrior
+from stanchion.model.matrix import Matrix
+from stanchion.model.predictor import JointPrior
 from stanchion.numerics.qr import ALIASED, scaled_triangle
-
-LKJ = Prior("lkj", (1.0,))
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ def joint_normal(members: Sequence[int], mean: Array, root: Array) -> tuple[dict
         root = linalg.rq(root, mode="economic")[0]
     if np.abs(np.triu(root, 1)).max() < 1e-9:
         return margins, None
-    return margins, JointPrior(members=tuple(members), root=tuple(tuple(r[n:]) for n, r in enumerate(root.tolist())))
+    return margins, JointPrior(members=tuple(members), root=Matrix.of(np.triu(root)))
 
 
 def tidied(prior: Prior) -> Prior:

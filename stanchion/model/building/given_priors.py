@@ -1,7 +1,7 @@
 """The priors that a request gives, and the parameters to which each applies."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -11,12 +11,13 @@ from stanchion.formula.arithmetic import constant
 from stanchion.formula.parse import parse
 from stanchion.formula.syntax import Call, Node
 from stanchion.model.distributions import DISTRIBUTIONS, Prior
-from stanchion.model.names import brms_spelling
+from stanchion.model.names import brms_spelling, response_name
+from stanchion.model.parameters.block import PriorAddress
 from stanchion.schemas.model import PriorRequest
 from stanchion.wording import join, listing, nearest, quote, suggest
 
 _ARGUMENTS = {name: distribution.arguments for name, distribution in DISTRIBUTIONS.items()}
-_ARGUMENTS |= {"lkj": ("shape",), "constant": ("value",)}
+_ARGUMENTS |= {"lkj": ("shape",), "dirichlet": ("concentration",), "constant": ("value",)}
 _OF_ANY_SIGN = ("location", "lower limit", "upper limit", "value")
 _OTHER_NAMES = {"lkj_corr": "lkj", "lkj_corr_cholesky": "lkj"}
 
@@ -41,6 +42,9 @@ def _read(node: Node) -> Prior:
         half = "A prior on a positive parameter is cut at 0 for you. " if name.lower().startswith("half") else ""
         raise node.place.error(f"There is no prior {quote(name)}. {half}{suggest(name, _ARGUMENTS, 'priors')}")
     meanings = _ARGUMENTS[name]
+    match node:
+        case Call("dirichlet", (Call("c", each),)) if each:
+            node, meanings = replace(node, arguments=each), meanings * len(each)
     if node.keywords or len(node.arguments) != len(meanings):
         raise node.place.error(f"Write `{name}({', '.join(meanings)})`: the numbers alone, in that order.")
     values = tuple(map(constant, node.arguments))
@@ -53,21 +57,6 @@ def _read(node: Node) -> Prior:
     return Prior(name, values, given=True)
 
 
-@dataclass(frozen=True)
-class PriorAddress:
-    """A parameter as a prior addresses it."""
-
-    class_: str
-    dpar: str | None = None
-    group: str | None = None
-    coef: str | None = None
-
-    def __str__(self) -> str:
-        fields = {"class": self.class_, "dpar": None if self.dpar == "mu" else self.dpar}
-        fields |= {"group": self.group, "coef": self.coef}
-        return "{" + ", ".join(f"{field}: {value}" for field, value in fields.items() if value is not None) + "}"
-
-
 class GivenPriors:
     """Is asked for each parameter's prior in turn, and at the end knows which of the request's matched none."""
 
@@ -78,10 +67,16 @@ class GivenPriors:
         self._targets: dict[PriorAddress, None] = {}
         for request in requests:
             dpar = None if request.dpar == "mu" else request.dpar
-            target = PriorAddress(request.class_, dpar or None, request.group or None, request.coef or None)
+            target = PriorAddress(
+                request.class_,
+                dpar or None,
+                request.group or None,
+                request.coef or None,
+                response_name(request.resp or "") or None,
+            )
             if target in self._priors:
                 raise PriorError(f"Two priors are given for {target}. Keep one.")
-            self._priors[target] = _checked(request, target)
+            self._priors[target] = _checked(request)
 
     def choose(
         self, target: PriorAddress, default: Prior, lower: float | None = None, upper: float | None = None
@@ -91,7 +86,11 @@ class GivenPriors:
         matches = self._matches(target) if self._priors else []
         for match in matches:
             self._matched.setdefault(match, set()).add(target.coef)
-        return _resolved(self._priors[matches[0]] if matches else default, target, lower, upper)
+        prior = self._priors[matches[0]] if matches else default
+        if (prior.is_joint or default.is_joint) and prior.distribution != default.distribution:
+            takes = f"takes `{default.distribution}()`" if default.is_joint else f"takes no `{prior.distribution}()`"
+            raise PriorError(f"{prior} cannot serve class {quote(target.class_)}, which {takes}.")
+        return _resolved(prior, target, lower, upper)
 
     def given(self, target: PriorAddress) -> Prior | None:
         return next((self._priors[match] for match in self._matches(target)), None) if self._priors else None
@@ -107,18 +106,18 @@ class GivenPriors:
                 )
 
     def _matches(self, target: PriorAddress) -> list[PriorAddress]:
-        """The narrowest first: a coefficient, then a group, then one of several main parameters."""
+        """The narrowest first: a coefficient, then a group, then one of several main parameters, then a response."""
         dpars = [target.dpar, None] if target.dpar in self._main else [target.dpar]
         keys = (
-            PriorAddress(target.class_, d, g, c)
-            for c, g, d in product(_spellings(target.coef), _spellings(target.group), dpars)
+            PriorAddress(target.class_, d, g, c, r)
+            for c, g, d, r in product(_spellings(target.coef), _spellings(target.group), dpars, (target.resp, None))
         )
         return [key for key in dict.fromkeys(keys) if key in self._priors]
 
     def _unmatched(self, asked: PriorAddress, prior: Prior) -> PriorError:
         targets = list(self._targets)
         hint = ""
-        for field in ("class_", "dpar", "group", "coef"):
+        for field in ("class_", "resp", "dpar", "group", "coef"):
             if (value := getattr(asked, field)) is not None:
                 names = {name for target in targets if (name := getattr(target, field)) is not None}
                 if value not in names and (meant := nearest(value, sorted(names))):
@@ -138,10 +137,8 @@ def _spellings(name: str | None) -> list[str | None]:
     return [None] if name is None else [f"`{name}`", name, name.replace(" ", ""), brms_spelling(name), None]
 
 
-def _checked(request: PriorRequest, target: PriorAddress) -> Prior:
+def _checked(request: PriorRequest) -> Prior:
     prior = replace(parse_prior(request.prior), lower=request.lb, upper=request.ub)
-    if (prior.distribution == "lkj") != (target.class_ == "cor"):
-        raise PriorError(f"{prior} cannot serve class {quote(target.class_)}: class `cor`, and only it, takes `lkj()`.")
     if prior.is_bounded and prior.distribution not in DISTRIBUTIONS:
         raise PriorError(f"{prior} takes no `lb` or `ub`.")
     return prior

@@ -12,20 +12,22 @@ from stanchion.errors import DataError
 from stanchion.formula.syntax import Node
 from stanchion.formula.terms import GroupTerm
 from stanchion.model.building.columns import DesignColumn
-from stanchion.model.building.default_priors import LKJ
-from stanchion.model.building.given_priors import PriorAddress
 from stanchion.model.building.parameters import ParameterBuilder
 from stanchion.model.distributions import Prior
+from stanchion.model.grouping import Block, Effect, Grouping
 from stanchion.model.limits import ModelLimits
 from stanchion.model.names import distinct, qualified
+from stanchion.model.parameters.block import PriorAddress
+from stanchion.model.parameters.correlation import LKJ
 from stanchion.model.rows import combinations, group_labels
-from stanchion.model.spec import Block, Effect, Grouping
 from stanchion.wording import quote
 
 type Terms = Sequence[tuple[str, GroupTerm]]  # each with its dpar
 
 
-def build_groupings(terms: Terms, parameters: ParameterBuilder, limits: ModelLimits) -> tuple[Grouping, ...]:
+def build_groupings(parameters: ParameterBuilder, limits: ModelLimits) -> tuple[Grouping, ...]:
+    sides = ((own.submodel.dpars[name], side) for own in parameters.observed for name, (side, _) in own.sides.items())
+    terms = [(dpar, term) for dpar, side in sides for term in side.terms.groups]
     gathered: dict[frozenset[Node], list[tuple[str, GroupTerm]]] = {}
     owners: dict[str, frozenset[Node]] = {}
     for dpar, term in terms:
@@ -68,8 +70,8 @@ def _grouping(terms: Terms, parameters: ParameterBuilder, limits: ModelLimits) -
         variables=variables,
         keys=tuple(map(tuple, keys.tolist())) if len(variables) > 1 else (),
     )
-    family = parameters.family
-    if len(levels) == len(index) and not family.support.discrete and parameters.response.se is None:
+    has_noise = any(not own.submodel.family.support.discrete and own.response.se is None for own in parameters.observed)
+    if len(levels) == len(index) and has_noise:
         message = (
             f"Each level of {quote(name)} has one row, so little but the priors parts its sd from the rows' own noise."
         )
@@ -137,7 +139,9 @@ def _columns(group: str, terms: Terms, parameters: ParameterBuilder) -> tuple[li
             if term.correlated:
                 blocks.setdefault(position if term.id is None else term.id, []).append(len(columns))
             label = parameters.name(column.label, _meaning(group, dpar), scope=(group, dpar))
-            columns.append(_Column(column, PriorAddress("sd", dpar, group, label), dpar, label))
+            columns.append(
+                _Column(column, replace(parameters.addresses[dpar], class_="sd", group=group, coef=label), dpar, label)
+            )
     return columns, [members for members in blocks.values() if len(members) > 1]
 
 

@@ -12,10 +12,10 @@ from stanchion.model.families.base import Family, Values
 from stanchion.model.families.scales import Scale
 from stanchion.model.likelihood import log_likelihood
 from stanchion.model.links import Link
+from stanchion.model.loadings import adder
 from stanchion.model.recipe import Part
 from stanchion.model.response import Response
 from stanchion.model.rows import combinations
-from stanchion.model.system import adder
 from stanchion.wording import join, quote
 
 NEAR, FAR = 4, 200  # distances from a predictor's centre, in widths of its prior

@@ -20,6 +20,7 @@ from stanchion.model.families.scales import Scale
 from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.families.support import Support
 from stanchion.model.links import IDENTITY, LOG, Link
+from stanchion.model.parameters.block import ParameterBlock
 from stanchion.model.response import Response
 from stanchion.model.response_types.base import ResponseType
 from stanchion.model.response_types.number import Number
@@ -34,10 +35,16 @@ class Parameter:
     lower: float | None = None
     upper: float | None = None
     main: bool = False  # the response's formula is this parameter's: mu, or each category's mu
-    threshold: bool = False  # lies above the threshold before it, takes the Intercept's prior, and has no formula
+    threshold: bool = False  # stands in for the intercept, whose prior it takes, and has no formula
+    block: type[ParameterBlock] | None = None  # that it forms with its neighbours, if they share a constraint
     floor: bool = False  # no response lies below it, so with a formula each row puts a wall in the posterior
     logarithm_of: str | None = None  # what it is the logarithm of, even with the identity link
     may_be_infinite: bool = False  # the family then becomes a simpler one, as Student's becomes the normal
+
+    @property
+    def stem(self) -> str:
+        """Its name, without its number if it is one of a block."""
+        return self.name.rstrip("0123456789_") if self.block else self.name
 
     def can_escape(self, link: Link) -> bool:
         """Whether some linear predictor with this link gives a value outside the parameter's range."""

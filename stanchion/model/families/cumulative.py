@@ -12,6 +12,7 @@ from stanchion.model.families.categories import CategoryFamily, category_rows, p
 from stanchion.model.families.scales import Scale, latent
 from stanchion.model.families.stan import DensityTerm, StanValues
 from stanchion.model.links import CDF_LINKS, IDENTITY, LOGIT, POSITIVE_LINKS, Link
+from stanchion.model.parameters.ordered import Rising
 from stanchion.model.response import Response
 from stanchion.model.response_types.ordered import Ordered
 
@@ -29,7 +30,7 @@ class Cumulative(CategoryFamily):
         self.thresholds = [f"threshold{k}" for k in range(1, len(self.categories))]
         self.parameters = (
             Parameter("mu", (IDENTITY,), main=True, logarithm_of="the odds of a higher category"),
-            *(Parameter(name, (IDENTITY,), threshold=True) for name in self.thresholds),
+            *(Parameter(name, (IDENTITY,), threshold=True, block=Rising) for name in self.thresholds),
             Parameter("disc", POSITIVE_LINKS, lower=0),
         )
 

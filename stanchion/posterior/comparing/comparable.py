@@ -1,7 +1,7 @@
 """Fits can be compared only if they give the probability of the very same observations, measured in the same way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import stats
@@ -10,6 +10,7 @@ from stanchion.arrays import Array, Indices, Mask
 from stanchion.errors import InvalidInput
 from stanchion.model.response import Censoring, Response
 from stanchion.model.spec import Model
+from stanchion.model.views import model_of
 from stanchion.schemas.datasets import Dataset
 from stanchion.tables.table import Table, label_of
 from stanchion.wording import count, name_rows, quote, row_numbers
@@ -23,6 +24,13 @@ class FittedData:
     positions: Indices  # of the used rows in their file
     table: Table  # those rows
     response: Response
+
+    @property
+    def responses(self) -> list["FittedData"]:
+        """Each on its own, in an order that does not depend on that of the formulas."""
+        pairs = zip(self.model.responses, self.response.each, strict=True)
+        each = [replace(self, model=model_of(self.model, own), response=rows) for own, rows in pairs]
+        return sorted(each, key=lambda own: own.model.outcome.column or own.model.outcome.label)
 
     @property
     def values(self) -> Array | list[str]:
@@ -50,7 +58,12 @@ class FittedData:
 
 def require_comparable(fits: Sequence[FittedData]) -> None:
     for other in fits[1:]:
-        _require_pair(fits[0], other)
+        ours, theirs = fits[0].responses, other.responses
+        if len(ours) != len(theirs):
+            detail = f"{quote(fits[0].name)} and {quote(other.name)} cannot be compared: they have other responses."
+            raise InvalidInput(detail, code="different_responses")
+        for a, b in zip(ours, theirs, strict=True):
+            _require_pair(a, b)
 
 
 def _differing_responses(a: FittedData, b: FittedData) -> Indices:
@@ -94,7 +107,7 @@ def _require_pair(a: FittedData, b: FittedData) -> None:
         if field == "censoring" and not differs.any() and (censored := a.addition(field, 0) != Censoring.NONE).any():
             differs = censored & (a.order_of_limits != b.order_of_limits).any(axis=0)
         refuse(a.positions[differs], f"they differ in their {field} in", "Give both the same.", "different_responses")
-    families = f"{a.model.family_name} and {b.model.family_name}"
+    families = f"{a.model.family.name} and {b.model.family.name}"
     reason = f"of their families, {families}, one gives a probability and the other a density in"
     advice = "A density changes with the units, and a probability does not. Use two families of the same kind."
     refuse(a.positions[a.is_probability != b.is_probability], reason, advice, "mass_against_density")

@@ -22,8 +22,7 @@ from stanchion.arrays import Array, Indices, Mask
 from stanchion.model.derivatives import differences
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
-from stanchion.model.likelihood import log_likelihood
-from stanchion.model.spec import Grouping
+from stanchion.model.grouping import Grouping
 from stanchion.numerics.cholesky import cholesky, semi_definite, solve_triangular
 from stanchion.numerics.logarithms import EXTREME, log_mean_exp
 from stanchion.numerics.newton import maximise_each
@@ -127,7 +126,7 @@ class _Integrand:
     """The prior of the whitened effects times the rows' likelihood, in each of some draws."""
 
     def __init__(self, around: Neighbourhood, draws: Draws, design: Design, rest: Array, L: Array) -> None:
-        self.family, self.response, self.values = draws.model.family, as_columns(design.response), draws.values(design)
+        self.model, self.response, self.values = draws.model, as_columns(design.response), draws.values(design)
         self.dpars, self.Z, self.steps = around._dpars, around._loadings, around._steps
         self.rest, self.L = rest, L  # `rest` is the linear predictors without the effects: (dpars, rows, draws)
 
@@ -163,7 +162,7 @@ class _Integrand:
     def _rows(self, eta: Array, which: Indices | slice) -> Array:
         fixed = {name: value[:, which] for name, value in self.values.linear.items() if name not in self.dpars}
         values = replace(self.values, linear=fixed | dict(zip(self.dpars, eta, strict=True)))
-        return log_likelihood(self.family, self.response, values)
+        return self.model.log_likelihood(self.response, values)
 
 
 def _log_density(rows: Array, v: Array) -> Array:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stanchion.model.distributions import DISTRIBUTIONS, Prior
-from stanchion.model.spec import Coefficient, Effect, Model
+from stanchion.model.spec import Model
 
 
 def widened(model: Model, factor: float) -> Model:
     """The model with the scale of every prior that has one multiplied by `factor`."""
-    free_ends = {Coefficient: "both", Effect: "upper"}
-    return model.with_priors(lambda _, prior, part: _widened(prior, factor, free_ends.get(type(part))))
+    free_ends = {"b": "both", "sd": "upper", "sds": "upper"}
+    return model.with_priors(lambda _, class_, prior: _widened(prior, factor, free_ends.get(class_)))
 
 
 def differing_defaults(models: Sequence[Model]) -> list[str]:

@@ -55,7 +55,8 @@ def trials_of(model: Model) -> str | None:
 
 def with_trials(model: Model, trials: str) -> Model:
     additions = dict(model.outcome.additions) | {"trials": trials}
-    return replace(model, outcome=replace(model.outcome, additions=tuple(additions.items())))
+    outcome = replace(model.outcome, additions=tuple(additions.items()))
+    return replace(model, responses=(replace(model.response, outcome=outcome),))
 
 
 @dataclass(frozen=True)
@@ -216,7 +217,7 @@ class Predictions:
         fate = "are left out" if quantity.kind == "response" else "are kept wherever they give a number"
         message = (
             f"In {count(outside, 'draw')} of {self._copies()[0].sum() * self.draws.count:,} over all rows, a "
-            f"parameter is outside the range that the {self.draws.model.family_name} family allows. They {fate}. A "
+            f"parameter is outside the range that the {self.draws.model.family.name} family allows. They {fate}. A "
             "log or logit link cannot leave the range."
         )
         return [Notice(code="out_of_range", message=message), *scale]

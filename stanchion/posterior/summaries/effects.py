@@ -11,7 +11,8 @@ from stanchion.errors import InvalidInput
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
 from stanchion.model.group_coefficients import GroupCoefficient, group_coefficients
-from stanchion.model.spec import Effect, Grouping, Model
+from stanchion.model.grouping import Effect, Grouping
+from stanchion.model.spec import Model
 from stanchion.posterior.blocks import blocks
 from stanchion.posterior.summaries.rows import Answer, figure_rows, posterior_rows
 from stanchion.schemas.common import Notice
@@ -105,8 +106,8 @@ def _chosen(terms: list[VaryingCoefficient], query: EffectsQuery) -> list[Varyin
 def _with_thresholds(model: Model, grouping: Grouping, term: GroupCoefficient) -> list[GroupCoefficient]:
     """A group's intercept in an ordinal model lowers each of its thresholds."""
     effect = grouping.effects[term.effect]
-    thresholds = [scalar.name for scalar in model.scalars if model.family.parameter(scalar.dpar).threshold]
-    if not (thresholds and term.is_own and not effect.parts and model.family.parameter(effect.dpar).main):
+    thresholds = model.thresholds(effect.dpar)
+    if not (thresholds and term.is_own and not effect.parts):
         return [term]
     population = {name: -multiplier for name, multiplier in term.population.items()}
     return [

@@ -47,7 +47,7 @@ class _DrawsByName:
     def _effects(self) -> dict[str, tuple[str, int, int]]:
         return {
             grouping.effect_name(effect, level): (grouping.name, effect, level)
-            for grouping in self.draws.model.groupings
+            for grouping in (each.grouping for each in self.draws.model.normal_effects)
             for effect in range(len(grouping.effects))
             for level in range(len(grouping.levels))
         }

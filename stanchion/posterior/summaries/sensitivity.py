@@ -13,7 +13,6 @@ from stanchion.arrays import Array
 from stanchion.model.design import Design
 from stanchion.model.draws import Draws
 from stanchion.model.prior_scale import on_prior_scale
-from stanchion.numerics.cholesky import cholesky
 from stanchion.posterior.blocks import total_log_likelihood
 
 POWERS = (0.99, 1.01)
@@ -22,19 +21,9 @@ THRESHOLD = 0.05
 
 def log_prior(draws: Draws) -> Array:
     """Up to a constant, of all but the group effects, whose distribution is part of the model and is not scaled."""
-    model, values = draws.model, on_prior_scale(draws)
-    total = np.zeros(draws.count)
-    for value, prior in values.values():
-        if prior.distribution not in ("lkj", "constant"):
-            total += prior.log_density(np.clip(value, *prior.bounds))
-    for block in (block for grouping in model.groupings for block in grouping.blocks):
-        if block.prior.distribution == "lkj":
-            size = len(block.members)
-            correlation = np.repeat(np.eye(size)[:, :, None], draws.count, axis=2)
-            correlation[np.tril_indices(size, -1)] = [values[name][0] for name in block.names]
-            diagonal = np.maximum(np.einsum("iis->is", cholesky(correlation)), 1e-8)
-            total += 2 * (block.prior.arguments[0] - 1) * np.log(diagonal).sum(axis=0)
-    return total
+    values = on_prior_scale(draws)
+    parts = (block.log_density(np.array([values[name] for name in block.names])) for block in draws.model.blocks)
+    return sum(parts, np.zeros(draws.count))
 
 
 def sensitivity_rows(draws: Draws, design: Design) -> pl.DataFrame:

@@ -11,8 +11,9 @@ from stanchion.model.design import Design
 from stanchion.model.draws import Draws
 from stanchion.model.likelihood import expected
 from stanchion.model.links import LOG
+from stanchion.model.predictor import Predictor
 from stanchion.model.replicates import Replicator
-from stanchion.model.spec import Model, Predictor
+from stanchion.model.spec import Model
 from stanchion.posterior.blocks import as_columns, blocks
 from stanchion.posterior.streams import stream
 
@@ -100,7 +101,7 @@ def _residual_variance(draws: Draws, design: Design, predictor: Predictor, betwe
     centre = shares @ design.X[predictor.dpar] @ draws.coefficients(predictor)
     centre += np.sum(shares * design.offsets.get(predictor.dpar, 0)) + (between / 2 if family.link is LOG else 0)
     if response.se is not None:
-        free = design.X[predictor.dpar][:, [not b.prior.is_constant for b in predictor.coefficients]]
+        free = design.X[predictor.dpar][:, [j for j, b in enumerate(predictor.coefficients) if not b.prior.is_constant]]
         typical = np.sqrt(typical_variance(response.se, free, Cases.of(response)))
         design = replace(design, response=replace(response, se=np.full(design.rows, typical)))
     if len(draws.model.predictors) == 1 and response.trials is None:  # all rows are alike

@@ -16,7 +16,7 @@ from stanchion.services.plots import checks, effects, groups, means, parameters,
 from stanchion.services.plots.subject import Subject
 from stanchion.wording import listing
 
-_GRID = "kind dpar at prob interval"
+_GRID = "resp kind dpar at prob interval"
 KINDS: dict[PlotKind, tuple[Callable[[Subject], Figure], str]] = {
     "trace": (parameters.trace, "parameter"),
     "rank": (parameters.rank, "parameter"),
@@ -27,15 +27,15 @@ KINDS: dict[PlotKind, tuple[Callable[[Subject], Figure], str]] = {
     "density": (parameters.density, "parameter method prob interval"),
     "intervals": (parameters.intervals, "parameter method prob interval"),
     "profile": (parameters.profile, "parameter prob"),
-    "caterpillar": (groups.caterpillar, "group level term dpar coef method labels prob interval"),
-    "ridge": (groups.ridge, "group level dpar prob interval"),
-    "shrinkage": (groups.shrinkage, "group level term dpar method"),
-    "data": (effects.data, "x by group level prob"),
+    "caterpillar": (groups.caterpillar, "group level term resp dpar coef method labels prob interval"),
+    "ridge": (groups.ridge, "group level resp dpar prob interval"),
+    "shrinkage": (groups.shrinkage, "group level term resp dpar method"),
+    "data": (effects.data, "x by group level resp prob"),
     "effects": (effects.effects, f"x by group level style panels {_GRID}"),
     "means": (means.means, f"by {_GRID}"),
     "contrasts": (means.contrasts, f"by contrast {_GRID}"),
-    "predictive": (checks.predictive, "by level source panels"),
-    "checks": (checks.statistics, "statistic by source"),
+    "predictive": (checks.predictive, "by level resp source panels"),
+    "checks": (checks.statistics, "statistic by resp source"),
     "loo": (validation.comparison, "against criterion group folds seed max_refits"),
     "pareto_k": (validation.pareto_k, "group"),
 }
@@ -51,7 +51,7 @@ def figure_of(context: Context, fitted: Fitted, kind: PlotKind, query: PlotQuery
             f"The {kind} plot does not take {listing(unused)}. Its options are {listing(options.split(), most=20)}."
         )
         raise InvalidInput(detail, code="invalid_request")
-    return draw(Subject(context, fitted, query))
+    return draw(Subject(context, fitted.of_response(query.resp) if "resp" in options.split() else fitted, query))
 
 
 def plot(context: Context, fitted: Fitted, kind: PlotKind, query: PlotQuery) -> bytes:

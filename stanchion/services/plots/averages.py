@@ -38,7 +38,7 @@ def other_columns(subject: Subject, drawn: Sequence[str]) -> list[str]:
     """The columns on which the expected response depends, besides those that the plot tells apart."""
     model = subject.model
     predictors = [p for p in model.predictors if p.dpar == "mu" or not is_additive(model)]
-    expressions = [part.variable for predictor in predictors for b in predictor.coefficients for part in b.parts]
+    expressions = [variable for predictor in predictors for variable in predictor.variables]
     expressions += [part.variable for g in model.groupings for e in g.effects for part in e.parts]
     expressions += [offset for predictor in predictors for offset in predictor.offsets]
     expressions += TRUNC.written_in(model.outcome).values()

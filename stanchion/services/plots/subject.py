@@ -11,7 +11,8 @@ from stanchion.arrays import Array
 from stanchion.errors import InvalidInput
 from stanchion.model.cases import Cases
 from stanchion.model.design import Design
-from stanchion.model.spec import Grouping, Model
+from stanchion.model.grouping import Grouping
+from stanchion.model.spec import Model
 from stanchion.plots.figure import Figure
 from stanchion.plots.marks import evenly
 from stanchion.plots.style import METHODS, percentages

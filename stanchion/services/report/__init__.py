@@ -32,6 +32,7 @@ from stanchion.stan_models.sampling.health import MAX_RHAT, MIN_BFMI, MIN_ESS
 WIDTH = 370  # of a picture: one fits a phone, and two a page
 MOST_PICTURES = 4  # of one kind
 TRACES = 6
+CHECKS: tuple[PlotKind, ...] = ("predictive", "checks")
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,9 @@ def report(context: Context, fitted: Fitted) -> str:
     RENDERER.start()
     model, fit = fitted.model, get_fit(context, fitted.id)
 
-    def picture(kind: PlotKind, **options: object) -> Picture:
+    def picture(kind: PlotKind, of: Fitted = fitted, **options: object) -> Picture:
         try:
-            figure = figure_of(context, fitted, kind, PlotQuery.model_validate(options))
+            figure = figure_of(context, of, kind, PlotQuery.model_validate(options))
         except StanchionError as error:
             return Picture(f"No {kind} plot", error.detail)
         svg = RENDERER.render(figure.spec(WIDTH, heading=False), "svg")
@@ -66,9 +67,10 @@ def report(context: Context, fitted: Fitted) -> str:
 
     summary = estimates.summary(fitted, IntervalQuery.model_validate({})).rows
     slowest = summary.drop_nans("ess_bulk").sort("ess_bulk", maintain_order=True)["parameter"].to_list()[:TRACES]
-    predictors = [source.name for source in model.sources if "predictor" in source.roles]
-    terms = [(grouping.name, effect) for grouping in model.groupings for effect in grouping.effects]
-    terms.sort(key=lambda term: term[1].dpar != "mu")
+    views = fitted.responses
+    predictors = [(own, source.name) for own in views for source in own.model.sources if "predictor" in source.roles]
+    terms = [(own, g.name, effect) for own in views for g in own.model.groupings for effect in g.effects]
+    terms.sort(key=lambda term: term[2].dpar != "mu")
     # The report is passed on, and a webhook's URL may hold a secret.
     request = fit.request.model_dump(mode="json", exclude_none=True, exclude={"webhook", "alias", "force"})
     return _TEMPLATES.get_template("report.html").render(
@@ -80,17 +82,17 @@ def report(context: Context, fitted: Fitted) -> str:
         limits={"rhat": MAX_RHAT, "ess": MIN_ESS, "bfmi": MIN_BFMI},
         sentences=describe(model),
         summary=summary.fill_nan(None).to_dicts(),
-        shares=list(_shares(fitted)),
+        shares=[share for own in views for share in _shares(own)],
         priors=prior_rows(model),
         traces=[picture("trace", parameter=half) for half in (slowest[0::2], slowest[1::2]) if half],
-        effects=[picture("effects", x=name, dpar=_dpar_of(fitted, name)) for name in predictors[:MOST_PICTURES]],
+        effects=[picture("effects", own, x=x, dpar=_dpar_of(own, x)) for own, x in predictors[:MOST_PICTURES]],
         more_effects=len(predictors) - MOST_PICTURES,
         groups=[
-            picture("caterpillar", group=name, term=[effect.label], dpar=effect.dpar)
-            for name, effect in terms[: 2 * MOST_PICTURES]
+            picture("caterpillar", own, group=name, term=[effect.label], dpar=effect.dpar)
+            for own, name, effect in terms[: 2 * MOST_PICTURES]
         ],
         more_groups=len(terms) - 2 * MOST_PICTURES,
-        checks=[picture("predictive"), picture("checks")],
+        checks=[picture(kind, own) for own in views for kind in CHECKS],
         request=json.dumps(request, indent=2, ensure_ascii=False),
     )
 
@@ -98,11 +100,7 @@ def report(context: Context, fitted: Fitted) -> str:
 def _dpar_of(fitted: Fitted, column: str) -> str | None:
     """The parameter that a column predicts, if that is not the main one, whose effect on the response is drawn."""
     model = fitted.model
-    dpars = [
-        predictor.dpar
-        for predictor in model.predictors
-        if column in columns_of(model, {part.variable for b in predictor.coefficients for part in b.parts})
-    ]
+    dpars = [predictor.dpar for predictor in model.predictors if column in columns_of(model, predictor.variables)]
     return dpars[0] if dpars and not model.family.parameter(dpars[0]).main else None
 
 
@@ -119,4 +117,5 @@ def _shares(fitted: Fitted) -> Iterator[dict[str, Any]]:
     for (group, dpar), values in intraclass(draws, design).items():
         shares[f"Variance due to `{group}`{'' if dpar == 'mu' else f' in `{dpar}`'} ({share})"] = values
     values = np.reshape(list(shares.values()), (-1, draws.count))
-    yield from posterior_rows(values, IntervalQuery.model_validate({}), {"name": list(shares)}).to_dicts()
+    names = [f"`{model.outcome.label}`: {name}" if fitted.resp else name for name in shares]
+    yield from posterior_rows(values, IntervalQuery.model_validate({}), {"name": names}).to_dicts()

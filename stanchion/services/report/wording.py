@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from math import floor, isfinite, log10
 
+from stanchion.model.grouping import Grouping
+from stanchion.model.predictor import Predictor
 from stanchion.model.recipe import Part
-from stanchion.model.spec import Grouping, Model, Predictor
+from stanchion.model.spec import Model
+from stanchion.model.submodel import Submodel
 from stanchion.wording import join, quote
 
 
 def describe(model: Model) -> list[str]:
     """Describe the model in sentences, with the user's names in backticks."""
-    outcome, family = model.outcome, model.family
-    sentences = [f"The response is {_code(outcome.label)}, in the {_code(model.family_name)} family: {family.meaning}."]
-    sentences += family.response_type.describe(_code)
-    for column, expression in outcome.additions:
-        sentences += [sentence for term in family.additions for sentence in term.describe(column, _code(expression))]
+    sentences = [sentence for response in model.responses for sentence in _response(response)]
+    sentences += [model.residuals.sentence] * bool(model.residuals.sentence)
     sentences += [_predictor(model, predictor) for predictor in model.predictors]
     sentences += [
         f"Each level of {_code(factor.variable)} is compared with {_code(factor.levels[0])}."
@@ -43,14 +43,24 @@ def _code(text: str) -> str:
     return quote(text.replace("`", ""))
 
 
+def _response(response: Submodel) -> Iterator[str]:
+    outcome, family = response.outcome, response.family
+    which = "One response" if response.name else "The response"
+    yield f"{which} is {_code(outcome.label)}, in the {_code(family.name)} family: {family.meaning}."
+    yield from family.response_type.describe(_code)
+    for column, expression in outcome.additions:
+        yield from (sentence for term in family.additions for sentence in term.describe(column, _code(expression)))
+
+
 def _parts(model: Model) -> Iterator[Part]:
     return (part for predictor in model.predictors for b in predictor.coefficients for part in b.parts)
 
 
 def _predictor(model: Model, predictor: Predictor) -> str:
     terms = dict.fromkeys(tuple(part.variable for part in b.parts) for b in predictor.coefficients if b.parts)
-    named = [" by ".join(map(_code, term)) for term in terms] + [f"the offset {_code(o)}" for o in predictor.offsets]
-    link = model.link if model.family.parameter(predictor.dpar).main else predictor.link
+    named = [" by ".join(map(_code, term)) for term in terms] + [term.describe() for term in predictor.terms]
+    named += [f"the offset {_code(offset)}" for offset in predictor.offsets]
+    link = model.link(predictor)
     scale = "" if link == "identity" else f", on the {link} scale,"
     return f"{_code(predictor.dpar)}{scale} {f'depends on {join(named, most=20)}' if named else 'has no predictor'}."
 

@@ -18,6 +18,8 @@ WORTHWHILE = 0.5  # the share of rows left; a binomial row costs about twice a B
 def aggregate(system: System) -> System:
     """The system on merged rows, or the same one if that is not exact or not worthwhile."""
     model, design, response = system.model, system.design, system.design.response
+    if len(model.responses) > 1:
+        return system
     if (name := model.family.family_of_sums) is None or response.extras:
         return system
     if any(term is not None for term in (response.weights, response.censoring, response.lb, response.ub)):
@@ -30,7 +32,10 @@ def aggregate(system: System) -> System:
     if len(first) > WORTHWHILE * design.rows or max(y.max(), trials.max()) >= 2**31:
         return system
     if TRIALS in FAMILIES[name].additions:
-        return System(replace(model, family_name=name), replace(short, response=Response(y, trials)))
+        return System(
+            replace(model, responses=(replace(model.response, family_name=name),)),
+            replace(short, response=Response(y, trials)),
+        )
     offset = short.offsets.get("mu", 0.0) + np.log(trials)
     return System(model, Design(Response(y), short.X, {"mu": offset}, short.groups))
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
 from stanchion.arrays import Array
 from stanchion.model.distributions import log_kernels
+from stanchion.model.grouping import Block, Grouping
 from stanchion.model.parameters.bounds import constrain, log_derivative, unconstrain
 from stanchion.model.parameters.correlation import cholesky_factor, lkj_shapes, partial_correlations
-from stanchion.model.spec import Block, Grouping
+from stanchion.model.spec import NormalEffects
 from stanchion.stan_models.pilot.quadratic import inverse
 from stanchion.stan_models.programs.warp import PROBABILITIES
 
@@ -22,12 +22,16 @@ _LOW, _MEDIAN, _HIGH = np.searchsorted(PROBABILITIES, [0.15, 0.49, 0.84])
 class Covariance:
     """Quantiles are on the unconstrained scale, at the warp's probabilities."""
 
-    grouping: Grouping
+    effects: NormalEffects
     sd: Array  # (effects,)
     partials: list[Array]  # for each block: arctanh of its partial correlations
     sd_quantiles: dict[int, Array]  # for each effect whose sd is free
     partial_quantiles: list[Array]  # for each block: (partial correlations, probabilities)
     signal: Array  # (effects,): the levels' worth of prior variance that the data remove
+
+    @property
+    def grouping(self) -> Grouping:
+        return self.effects.grouping
 
     @property
     def correlation(self) -> Array:
@@ -55,43 +59,45 @@ class Covariance:
     def log_prior_mass(self) -> float:
         """The prior's density here, times the volume that the posterior covers."""
         total = sum(np.log(np.sqrt(2 * np.pi) * (q[_HIGH] - q[_LOW]) / 2) for q in self._quantiles)
-        for k, prior in ((k, self.grouping.effects[k].prior) for k in self.sd_quantiles):
-            total += prior.log_density(self.sd[k]) + log_derivative(unconstrain(self.sd[k], prior), prior)
-        for block, y in zip(self.grouping.blocks, self.partials, strict=True):
-            shapes = lkj_shapes(len(block.members), block.prior.arguments[0])
-            total -= np.sum(2 * shapes * np.log(np.cosh(y)) + special.betaln(shapes, 0.5))
+        blocks = [
+            (self.effects.sds, self._unconstrained(self)),
+            *zip(self.effects.correlations, self.partials, strict=True),
+        ]
+        total += sum(block.log_priors(x[:, None]).sum() for block, x in blocks)
         return float(total)
 
     def distance_to(self, other: "Covariance") -> float:
         """The most by which an sd or correlation of the other differs, in this one's posterior sds on that side."""
-        sds = [unconstrain(other.sd[k], self.grouping.effects[k].prior) for k in self.sd_quantiles]
-        pairs = zip(np.concatenate([sds, *other.partials]), self._quantiles, strict=True)
+        pairs = zip(np.concatenate([self._unconstrained(other), *other.partials]), self._quantiles, strict=True)
         return max(
             ((x - q[_MEDIAN]) / (q[_HIGH if x > q[_MEDIAN] else _LOW] - q[_MEDIAN]) for x, q in pairs), default=0
         )
+
+    def _unconstrained(self, other: "Covariance") -> Array:
+        return np.array([unconstrain(other.sd[k], self.effects.sds.priors[k]) for k in self.sd_quantiles])
 
     @property
     def _quantiles(self) -> list[Array]:
         return [*self.sd_quantiles.values(), *(row for block in self.partial_quantiles for row in block)]
 
 
-def first_guess(grouping: Grouping, sd: Array) -> Covariance:
-    for k, prior in enumerate(effect.prior for effect in grouping.effects):
+def first_guess(effects: NormalEffects, sd: Array) -> Covariance:
+    for k, prior in enumerate(effects.sds.priors):
         if prior.is_constant:
             sd[k] = prior.arguments[0]
         elif not prior.bounds[0] < sd[k] < prior.bounds[1]:
             sd[k] = prior.quantile(np.array(0.5))
-    partials: list[Array] = [np.zeros(len(block.names)) for block in grouping.blocks]
-    return Covariance(grouping, sd, partials, {}, [], np.zeros(len(sd)))
+    partials: list[Array] = [np.zeros(block.size) for block in effects.correlations]
+    return Covariance(effects, sd, partials, {}, [], np.zeros(len(sd)))
 
 
-def nearest(grouping: Grouping, matrix: Array) -> Covariance:
+def nearest(effects: NormalEffects, matrix: Array) -> Covariance:
     """With the sds of this covariance matrix, and those of its correlations that the grouping has."""
     sd = np.sqrt(np.maximum(np.diag(matrix), 1e-300))
     correlation = matrix / np.outer(sd, sd) * (1 - 1e-10)
     np.fill_diagonal(correlation, 1)
-    roots = (np.linalg.cholesky(correlation[np.ix_(block.members, block.members)]) for block in grouping.blocks)
-    return replace(first_guess(grouping, sd), partials=[np.arctanh(partial_correlations(L)) for L in roots])
+    roots = (np.linalg.cholesky(correlation[np.ix_(block.members, block.members)]) for block in effects.grouping.blocks)
+    return replace(first_guess(effects, sd), partials=[np.arctanh(partial_correlations(L)) for L in roots])
 
 
 def update(old: Covariance, u: Array, variance: Array, damping: float) -> tuple[Covariance, float]:
@@ -101,7 +107,7 @@ def update(old: Covariance, u: Array, variance: Array, damping: float) -> tuple[
     the prior leaves what the data say of it, whatever the population effects and the factors above it may be. Also
     returns the largest distance from a median, in posterior sds.
     """
-    new = Covariance(old.grouping, old.sd.copy(), [y.copy() for y in old.partials], {}, [], old.signal.copy())
+    new = Covariance(old.effects, old.sd.copy(), [y.copy() for y in old.partials], {}, [], old.signal.copy())
     precision = inverse(variance)
     information = precision - old.precision
     levels = _Levels(new, information, np.einsum("jab,jb->ja", precision, u))
@@ -111,7 +117,7 @@ def update(old: Covariance, u: Array, variance: Array, damping: float) -> tuple[
         distances.append(2 * abs(quantiles[_MEDIAN] - x) / (quantiles[_HIGH] - quantiles[_LOW]))
         return float(x + damping * (quantiles[_MEDIAN] - x))
 
-    for k, prior in enumerate(effect.prior for effect in old.grouping.effects):
+    for k, prior in enumerate(old.effects.sds.priors):
         if not prior.is_constant:
             x = float(unconstrain(new.sd[k], prior))
             new.sd_quantiles[k] = levels.sd_quantiles(k, x + _GRID)
@@ -132,7 +138,7 @@ class _Levels:
         self.covariance, self.information, self.score = covariance, information, score
 
     def sd_quantiles(self, k: int, x: Array) -> Array:
-        sd, prior = self.covariance.sd, self.covariance.grouping.effects[k].prior
+        sd, prior = self.covariance.sd, self.covariance.effects.sds.priors[k]
         tried = constrain(x, prior)
         change = np.outer(tried - sd[k], self.covariance.correlation[k] * sd)
         change[:, k] = (tried**2 - sd[k] ** 2) / 2

@@ -11,7 +11,8 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from stanchion.arrays import Array
-from stanchion.model.system import System, adder
+from stanchion.model.loadings import adder
+from stanchion.model.system import System
 from stanchion.stan_models.pilot.nesting import Hierarchy
 
 type ByGrouping = Mapping[int, Array]  # (levels, effects, columns) for each member of a hierarchy
@@ -97,27 +98,27 @@ class Sweep:
 
 
 class Quadratic:
-    """`slope` is db/dtheta, which is 1 but for a bounded coefficient."""
+    """`jacobian` is that of the system's b in theta."""
 
     def __init__(
         self,
         system: System,
         hierarchies: Sequence[Hierarchy],
         W: Array,
-        slope: Array,
+        jacobian: Array,
         prior_precision: Array,
         precisions: Sequence[Array],
     ) -> None:
-        self.system, self.W, self.slope = system, W, slope
+        self.system, self.W, self.jacobian = system, W, jacobian
         self.prior_precision, self.precisions = prior_precision, precisions
-        self.B = root_of_inverse(system.XWX(W) * np.outer(slope, slope) + np.diag(prior_precision))
+        self.B = root_of_inverse(jacobian.T @ system.XWX(W) @ jacobian + np.diag(prior_precision))
         self.information = {
             pair: M for hierarchy in hierarchies for pair, M in level_information(system, hierarchy, W).items()
         }
         self.sweeps = []
         for hierarchy in hierarchies:
             solver = HierarchySolver(hierarchy, self.information, precisions)
-            G = {g: system.ZWX(g, W) * slope @ self.B for g in hierarchy.members}
+            G = {g: system.ZWX(g, W) @ (jacobian @ self.B) for g in hierarchy.members}
             solved = solver.solve(G)
             self.sweeps.append(Sweep(solver, G, solved, inner(G, solved)))
 
@@ -142,10 +143,10 @@ class Quadratic:
         return self.B @ swept, [step[g] for g in range(len(u))]
 
     def _times(self, theta: Array, u: Sequence[Array]) -> tuple[Array, list[Array]]:
-        eta = self.system.times(self.slope * theta, u)
+        eta = self.system.times(self.jacobian @ theta, u)
         b, parts = self.system.transposed_times(np.einsum("den,en->dn", self.W, eta))
         penalised = [part + x @ Q for part, x, Q in zip(parts, u, self.precisions, strict=True)]
-        return self.slope * b + self.prior_precision * theta, penalised
+        return b @ self.jacobian + self.prior_precision * theta, penalised
 
     def _split(self, x: Array) -> tuple[Array, list[Array]]:
         shapes = self.system.shapes

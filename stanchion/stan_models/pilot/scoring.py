@@ -1,6 +1,6 @@
 """The pilot: a rough fit by penalised Fisher scoring, from which the sampler's coordinates are made.
 
-Its errors cost speed, never correctness. `theta` is the system's `b`, with any bounded coefficient unconstrained.
+Its errors cost speed, never correctness.
 """
 
 from collections.abc import Sequence
@@ -11,15 +11,13 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.derivatives import expected_information, observed, row_log_likelihood
-from stanchion.model.distributions import log_kernels
-from stanchion.model.parameters.bounds import constrain, log_derivative
 from stanchion.model.system import System
 from stanchion.numerics.cholesky import clipped_cholesky
 from stanchion.numerics.line_search import step_length
 from stanchion.stan_models.pilot.covariance import Covariance, nearest, update
 from stanchion.stan_models.pilot.nesting import Hierarchy, find_hierarchies
 from stanchion.stan_models.pilot.quadratic import Quadratic
-from stanchion.stan_models.pilot.starts import Start, coefficients, first_theta
+from stanchion.stan_models.pilot.starts import Start, first_theta, has_units
 
 NEAR = 4  # posterior sds, within which two pilots are taken to be in one mode
 MAX_STEPS = 40
@@ -41,7 +39,7 @@ class Pilot:
 
     @cached_property
     def eta(self) -> Array:
-        return self.system.offset + self.system.times(coefficients(self.system, self.theta)[0], self.u)
+        return self.system.eta(self.theta, self.u)
 
     @cached_property
     def errors(self) -> Array:
@@ -66,7 +64,7 @@ class Pilot:
     @cached_property
     def log_mass(self) -> float:
         """Of the posterior about this mode, by Laplace's method, and so only roughly."""
-        priors = _log_priors(self.system, self.theta[None]).sum() - sum(np.log(p.prior.mass) for p in self.system.free)
+        priors = _log_priors(self.system, self.theta[:, None]).sum()
         volume = len(self.theta) * np.log(2 * np.pi) / 2 + np.linalg.slogdet(self.errors)[1]
         total = (
             self.log_likelihood + priors + volume + sum(covariance.log_prior_mass for covariance in self.covariances)
@@ -76,15 +74,16 @@ class Pilot:
     @property
     def point(self) -> dict[str, float]:
         """Each free parameter's value on the priors' scale."""
-        system, values = self.system, self.system.values(self.eta)
-        point = dict(zip((part.name for part in system.free), coefficients(system, self.theta)[0], strict=True))
-        point |= {scalar.name: values[scalar.dpar].item() for scalar in system.scalars}
+        point: dict[str, float] = {}
+        for block in self.system.blocks:
+            values = block.constrain(self.theta[self.system.places[block.key]])
+            point |= {block.names[k]: float(values[k]) for k in block.free}
         return point | {name: value for covariance in self.covariances for name, value in covariance.point.items()}
 
     def as_start(self) -> Start:
         """Under the model's own priors."""
-        pairs = zip(self.covariances, self.system.model.groupings, strict=True)
-        return Start(self.theta, self.u, [replace(covariance, grouping=grouping) for covariance, grouping in pairs])
+        pairs = zip(self.covariances, self.system.model.normal_effects, strict=True)
+        return Start(self.system, self.theta, self.u, [replace(covariance, effects=own) for covariance, own in pairs])
 
     def is_near(self, other: "Pilot") -> bool:
         """By the other's posterior sds."""
@@ -111,37 +110,31 @@ def run_pilot(
 
 
 def _log_priors(system: System, theta: Array) -> Array:
-    """The log density of each entry of some points, (points, entries), given the first point's other entries."""
-    priors, value, log_jacobian = [part.prior for part in system.free], theta.copy(), np.zeros_like(theta)
-    for p in (p for p, prior in enumerate(priors) if prior.is_bounded):
-        value[:, p], log_jacobian[:, p] = constrain(theta[:, p], priors[p]), log_derivative(theta[:, p], priors[p])
-    for p in _gaps(system):
-        value[:, p], log_jacobian[:, p] = value[0, p - 1] + np.exp(theta[:, p]), theta[:, p]
-    return log_kernels(priors, value) + log_jacobian
-
-
-def _gaps(system: System) -> list[int]:
-    """The entries of theta that are the log of a threshold's distance from the one before."""
-    first = len(system.free) - len(system.scalars)
-    return [p for p, scalar in enumerate(system.scalars, first) if scalar.dpar in system.threshold_below]
+    """A term for each entry of some points, (entries, points), given the first point's other entries."""
+    terms = (block.log_priors(theta[system.places[block.key]]) for block in system.blocks if block.size)
+    return np.concatenate([theta[:0], *terms])
 
 
 class _Scoring:
     def __init__(self, system: System, start: Start, flat: Sequence[int]) -> None:
         self.system, self.hierarchies = system, find_hierarchies(system)
-        self.theta, self.u, self.covariances = start.theta, start.u, list(start.covariances)
+        self.theta, self.u, self.covariances = (
+            start.theta,
+            system.adopted(start.u, start.system),
+            list(start.covariances),
+        )
         self.mode = self.u  # of the quadratic stand-in, which a step that is cut short does not reach
         self.spread = first_theta(system)[1]
         self.posterior_sd = self.spread / 100
         self.sigma_points: Array = np.zeros(
             (1, *system.offset.shape)
         )  # shifts of eta, over which the likelihood is averaged
-        self.logarithms = [p for p, part in enumerate(system.free) if part.prior.is_bounded] + _gaps(system)
-        self.flat = [p for p in flat if p not in self.logarithms and p < len(system.free) - len(system.scalars)]
+        self.logarithms = ~np.array(has_units(system), dtype=bool)
+        self.flat = [p for p in flat if not self.logarithms[p] and p < len(system.free) - len(system.scalars)]
         self.moment_steps = start.moment_steps
 
     def run(self, known: Sequence[Pilot], tolerance: float) -> Pilot:
-        if not np.isfinite(row_log_likelihood(self.system, self._eta(self.theta, self.u))).all():
+        if not np.isfinite(row_log_likelihood(self.system, self.system.eta(self.theta, self.u))).all():
             raise PilotFailed("it found no starting point")
         damping, before = 1.0, np.inf
         for _ in range(MAX_STEPS):
@@ -165,22 +158,20 @@ class _Scoring:
         """How many responses to simulate for each row, if the expected information may take about so many densities."""
         return int(np.clip(densities // (self.system.design.rows * len(self.system.dpars)), 6, 64))
 
-    def _eta(self, theta: Array, u: list[Array]) -> Array:
-        return self.system.offset + self.system.times(coefficients(self.system, theta)[0], u)
-
     def _step(self, replicates: int) -> tuple[Quadratic, float]:
         """One Newton step, and its length in posterior sds; that is infinite if the step had to be cut short."""
-        system, eta = self.system, self._eta(self.theta, self.u)
+        eta = self.system.eta(self.theta, self.u)
         log_likelihood, score, W = self._averaged_derivatives(eta)
         concave = len(W) == 1 and W.min() >= -1e-3 * W.mean()
         W = np.maximum(W, 0) if concave else self._information(eta, score, replicates)
-        slopes = coefficients(system, self.theta)[1]
+        system = self.system.rotated(W)
+        self.system, self.u, jacobian = system, system.adopted(self.u, self.system), system.jacobian(self.theta)
         prior_score, prior_precision = self._prior_derivatives()
         precisions = [covariance.precision for covariance in self.covariances]
-        quadratic = Quadratic(system, self.hierarchies, W, slopes, prior_precision, precisions)
+        quadratic = Quadratic(system, self.hierarchies, W, jacobian, prior_precision, precisions)
         b_score, u_scores = system.transposed_times(score)
         u_scores = [part - u @ Q for part, u, Q in zip(u_scores, self.u, precisions, strict=True)]
-        theta_score = slopes * b_score + prior_score
+        theta_score = b_score @ jacobian + prior_score
         d_theta, d_u = quadratic.newton_step(theta_score, u_scores)
         self.mode = [part + d for part, d in zip(self.u, d_u, strict=True)]
         rise = d_theta @ theta_score + sum(np.vdot(*pair) for pair in zip(d_u, u_scores, strict=True))
@@ -197,7 +188,7 @@ class _Scoring:
         def gain(length: float) -> float:
             (theta, u), move = moved(length), length * d_theta
             prior = move @ (prior_score - prior_precision * move / 2)
-            return float(prior + self._averaged(self._eta(theta, u)).sum() - penalty(u) - before)
+            return float(prior + self._averaged(self.system.eta(theta, u)).sum() - penalty(u) - before)
 
         length = step_length(gain, rise, longest=2 / float(np.abs(d_theta[self.logarithms]).max(initial=2e-3)))
         self.theta, self.u = moved(length) if length else (self.theta, self.u)
@@ -206,7 +197,7 @@ class _Scoring:
 
     def _information(self, eta: Array, score: Array, replicates: int) -> Array:
         W = expected_information(self.system, eta, replicates, np.random.default_rng(0))
-        if self.system.model.family.normal_scale:
+        if all(response.family.normal_scale for response in self.system.model.responses):
             return W
         weights = self.system.design.response.weights
         own = score[:, None] * score / (1 if weights is None else np.maximum(weights, 1e-300))
@@ -227,7 +218,7 @@ class _Scoring:
         """By differences over about a posterior sd, which smooths a kink. In a heavy tail the curvature has the wrong
         sign, and its size is the weight that iteratively reweighted least squares would use."""
         h = np.minimum(self.posterior_sd, self.spread) / 2
-        middle, below, above = _log_priors(self.system, self.theta + h * np.array([[0], [-1], [1]]))
+        middle, below, above = _log_priors(self.system, (self.theta + h * np.array([[0], [-1], [1]])).T).T
         score, precision = (above - below) / (2 * h), np.abs(2 * middle - above - below) / h**2 + 1e-6 / self.spread**2
         score[self.flat], precision[self.flat] = 0, 1e-12 / self.spread[self.flat] ** 2
         return score, precision
@@ -243,7 +234,7 @@ class _Scoring:
                 marginal = blocks[g, g] + solved @ through_theta @ solved.mT
                 if self.moment_steps:
                     moments = self.mode[g].T @ self.mode[g] / len(marginal) + marginal.mean(axis=0)
-                    self.covariances[g], distance = nearest(self.covariances[g].grouping, moments), np.inf
+                    self.covariances[g], distance = nearest(self.covariances[g].effects, moments), np.inf
                 else:
                     self.covariances[g], distance = update(self.covariances[g], self.mode[g], marginal, damping)
                 distances.append(distance)

@@ -1,4 +1,4 @@
-"""Points from which the pilot sets out. `theta` is the system's `b`, with any bounded coefficient unconstrained."""
+"""Points from which the pilot sets out."""
 
 from dataclasses import dataclass, replace
 
@@ -7,13 +7,14 @@ import numpy as np
 from stanchion.arrays import Array
 from stanchion.model.derivatives import row_log_likelihood
 from stanchion.model.distributions import Prior
-from stanchion.model.parameters.bounds import constrain, derivative, unconstrain
+from stanchion.model.parameters.interval import Interval
 from stanchion.model.system import System
 from stanchion.stan_models.pilot.covariance import Covariance, first_guess, nearest
 
 
 @dataclass(frozen=True)
 class Start:
+    system: System  # in whose rotations the effects are
     theta: Array
     u: list[Array]
     covariances: list[Covariance]
@@ -24,71 +25,69 @@ class Start:
 
 def pooled_start(system: System) -> Start:
     """Every row at the response's typical value, with no slopes and little variation between groups."""
-    return Start(first_theta(system)[0], [np.zeros(shape) for shape in system.shapes], first_covariances(system))
+    return Start(
+        system, first_theta(system)[0], [np.zeros(shape) for shape in system.shapes], first_covariances(system)
+    )
 
 
 def unpooled_start(system: System, start: Start) -> Start:
     """This start with groups that may differ as much as the response does, and far wider priors on their sds."""
     covariances = []
-    for grouping, group, dpars in zip(system.model.groupings, system.groups, system.effect_dpars, strict=True):
-        sizes = np.sqrt(np.mean(group.Z**2, axis=0) + 1e-300)
-        Z, spreads = group.Z / sizes, system.typical[1][dpars] / sizes
+    for own, group, dpars in zip(system.model.normal_effects, system.groups, system.effect_dpars, strict=True):
+        Z, spreads = group.Z / np.sqrt(np.mean(group.Z**2, axis=0) + 1e-300), system.typical[1][dpars] / group.sizes
         gram = Z.T @ Z / len(Z) * np.equal.outer(dpars, dpars)
         wide = np.linalg.pinv(gram, rtol=1e-12, hermitian=True) * np.outer(spreads, spreads)
-        effects = tuple(
-            e
-            if e.prior.is_constant
-            else replace(e, prior=Prior("student_t", (3, 0, 10 * sd), e.prior.lower, e.prior.upper))
-            for e, sd in zip(grouping.effects, np.maximum(np.sqrt(np.diag(wide)), spreads), strict=True)
+        priors = tuple(
+            prior if prior.is_constant else Prior("student_t", (3, 0, 10 * sd), prior.lower, prior.upper)
+            for prior, sd in zip(own.sds.priors, np.maximum(np.sqrt(np.diag(wide)), spreads), strict=True)
         )
-        covariances.append(nearest(replace(grouping, effects=effects), wide))
+        covariances.append(nearest(replace(own, sds=replace(own.sds, priors=priors)), wide))
     return replace(start, covariances=covariances, moment_steps=1)
 
 
 def random_start(system: System, rng: np.random.Generator) -> Start:
-    """Anywhere in the range of the response, as far as every row stays possible. A parameter that has a given
-    prior is in the middle of that instead."""
+    """Anywhere in the range of the response, as far as every row stays possible. A parameter that has a given prior of
+    its own is in the middle of that instead."""
     pooled, (theta, spread) = pooled_start(system), first_theta(system)
-    columns = np.concatenate([np.full(X.shape[1], X.shape[1]) for X in system.X])
-    move = 1.5 * spread / np.sqrt(columns) * rng.standard_normal(len(theta))
-    for p, part in enumerate(system.free):
-        if part.prior.given and getattr(part, "dpar", "") not in system.threshold_below:
-            move[p] = unconstrain(part.prior.quantile(np.array(0.5)), part.prior) - theta[p]
+    move = 1.5 * spread * rng.standard_normal(len(theta))
+    for block in system.blocks:
+        place = system.places[block.key]
+        move[place] /= np.sqrt(block.size or 1)
+        if isinstance(block, Interval) and any(given := [block.priors[k].given for k in block.free]):
+            move[place] = np.where(given, block.start(np.full(len(block.names), np.nan)) - theta[place], move[place])
     for _ in range(20):
-        eta = system.offset + system.times(coefficients(system, theta + move)[0], pooled.u)
-        if np.isfinite(row_log_likelihood(system, eta)).all():
+        if np.isfinite(row_log_likelihood(system, system.eta(theta + move, pooled.u))).all():
             break
         move /= 2
-    covariances = [first_guess(c.grouping, c.sd * np.exp(rng.uniform(-2, 2, len(c.sd)))) for c in pooled.covariances]
-    return Start(theta + move, pooled.u, covariances)
+    covariances = [first_guess(c.effects, c.sd * np.exp(rng.uniform(-2, 2, len(c.sd)))) for c in pooled.covariances]
+    return replace(pooled, theta=theta + move, covariances=covariances)
 
 
 def first_theta(system: System) -> tuple[Array, Array]:
     """A theta at which the rows should have a positive density, and a wide spread for each element."""
-    theta, spread = system.start(), system.spreads.copy()
-    for p in _bounded(system):
-        prior = system.free[p].prior
-        lower, upper = prior.bounds
-        margin = min(spread[p] / 100, (upper - lower) / 4)
-        theta[p], spread[p] = unconstrain(np.clip(theta[p], lower + margin, upper - margin), prior), 1
-    return theta, spread
+    b, scalars, theta = system.start(), len(system.scalars), list[float]()
+    for predictor, span in zip(system.model.predictors, system.spans, strict=False):
+        if block := system.model.coefficient_blocks.get(predictor.dpar):
+            guess, lower, upper = (
+                np.zeros(len(block.names)),
+                *np.array([block.priors[k].bounds for k in block.free]).reshape(-1, 2).T,
+            )
+            margin = np.minimum(system.spreads[span][: block.size] / 100, (upper - lower) / 4)
+            guess[block.free] = np.clip(b[span][: block.size], lower + margin, upper - margin)
+            theta += list(block.start(guess))
+        theta += [x for term in predictor.terms for own in term.blocks for x in own.start(np.zeros(len(own.names)))]
+    start = np.concatenate([theta, b[len(b) - scalars :]])
+    spread = 1 / (np.linalg.norm(system.jacobian(start) / system.spreads[:, None], axis=0) + 1e-300)
+    return start, np.where(has_units(system), spread, 1.0)
 
 
-def first_covariances(system: System) -> list[Covariance]:
-    parts = zip(system.model.groupings, system.groups, system.effect_dpars, strict=True)
+def has_units(system: System) -> list[bool]:
+    """For each entry of theta, whether it is a parameter itself, and not a logarithm or a logit."""
     return [
-        first_guess(grouping, system.typical[1][dpars] / np.sqrt(np.mean(group.Z**2, axis=0) + 1e-300) / 5)
-        for grouping, group, dpars in parts
+        isinstance(block, Interval) and not block.priors[k].is_bounded for block in system.blocks for k in block.free
     ]
 
 
-def coefficients(system: System, theta: Array) -> tuple[Array, Array]:
-    """The system's b, and its slope in theta."""
-    b, slopes = theta.copy(), np.ones(len(theta))
-    for p in _bounded(system):
-        b[p], slopes[p] = constrain(theta[p], system.free[p].prior), derivative(theta[p], system.free[p].prior)
-    return b, slopes
-
-
-def _bounded(system: System) -> list[int]:
-    return [p for p in range(len(system.free) - len(system.scalars)) if system.free[p].prior.is_bounded]
+def first_covariances(system: System) -> list[Covariance]:
+    parts = zip(system.model.normal_effects, system.groups, system.effect_dpars, strict=True)
+    return [first_guess(own, system.typical[1][dpars] / group.sizes / 5) for own, group, dpars in parts]

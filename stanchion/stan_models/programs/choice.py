@@ -15,8 +15,6 @@ from stanchion.stan_models.programs.marginal import add_marginal, can_marginalis
 from stanchion.stan_models.programs.plain import plain_program, plain_start
 from stanchion.stan_models.programs.whitened import add_whitened
 
-MOST_EFFECTS = 24  # in one hierarchy of factors: the length of a tuned program grows with the cube of this
-
 
 @dataclass(frozen=True)
 class Parameterisation:
@@ -29,8 +27,6 @@ def tuned_parameterisation(
     system: System, pilot: Pilot, *, normalised: bool = False, marginal: bool = True
 ) -> Parameterisation:
     """Raises `PilotFailed`. The pilot may be of the system's merged rows."""
-    if any(sum(system.shapes[g][1] for g in hierarchy.members) > MOST_EFFECTS for hierarchy in pilot.hierarchies):
-        raise PilotFailed(f"a grouping factor has more than {MOST_EFFECTS} effects")
     stan = StanWriter(normalised=normalised)
     stan.constant = lost_constant(system, pilot.system) if normalised else 0.0
     marginal = marginal and can_marginalise(pilot)

@@ -28,10 +28,10 @@ class StanCholesky:
 
     def __init__(self, stan: StanWriter, model: Model, hierarchy: Hierarchy) -> None:
         self.stan, self.hierarchy = stan, hierarchy
-        self.rows = [(g, k) for g in hierarchy.members for k in range(len(model.groupings[g].effects))]
+        self.rows = [(g, k) for g in hierarchy.members for k in range(len(model.normal_effects[g].grouping.effects))]
         self.levels = {g: levels(stan, model, g + 1) for g in hierarchy.members}
         self.lines: list[str] = []
-        self._sizes = {g: len(model.groupings[g].levels) for g in hierarchy.members}
+        self._sizes = {g: len(model.normal_effects[g].grouping.levels) for g in hierarchy.members}
 
     def factor(self, information: Mapping[tuple[int, int], Array], added: Mapping[tuple[Row, Row], str]) -> str:
         """Factor H = information + added, and return log det C. `E` is 1 over the diagonal and `C` the rest."""

@@ -13,14 +13,13 @@ import numpy as np
 from stanchion.model.derivatives import row_log_likelihood
 from stanchion.model.links import IDENTITY
 from stanchion.model.parameters.bounds import derivative
-from stanchion.model.stan_writer import StanWriter, sampled_name, scope, stack, vector
+from stanchion.model.stan_writer import TRANSFORMED, StanWriter, scope, stack, vector
+from stanchion.stan_models.pilot.nesting import can_whiten
 from stanchion.stan_models.pilot.quadratic import HierarchySolver, inner, level_information, root_of_inverse
 from stanchion.stan_models.pilot.scoring import Pilot
-from stanchion.stan_models.pilot.starts import coefficients
 from stanchion.stan_models.programs.elimination import StanCholesky, label
-from stanchion.stan_models.programs.priors import add_priors
 from stanchion.stan_models.programs.spread import Directions, add_spread
-from stanchion.stan_models.programs.transforms import TRANSFORMED, StanCovariance, add_covariance, add_population
+from stanchion.stan_models.programs.transforms import StanCovariance, add_covariance, add_penalised, add_population
 
 # Beyond this ratio of the variance between groups to that within them, e'e - s's would lose too many digits.
 MOST_CANCELLATION = 1e7
@@ -28,13 +27,15 @@ MOST_CANCELLATION = 1e7
 
 def can_marginalise(pilot: Pilot) -> bool:
     model, response = pilot.system.model, pilot.system.design.response
-    if model.family.normal_scale is None or len(pilot.hierarchies) > 1 or len(model.predictors) > 1:
+    if len(model.predictors) > 1 or model.family.normal_scale is None or len(pilot.hierarchies) > 1:
         return False
-    if model.family.main_link is not IDENTITY:
+    if model.family.main_link is not IDENTITY or not all(
+        can_whiten(pilot.system, h.members) for h in pilot.hierarchies
+    ):
         return False
     if any(term is not None for term in (response.se, response.censoring, response.lb, response.ub)):
         return False
-    explained = pilot.system.times(np.zeros_like(pilot.theta), pilot.u)[0]
+    explained = pilot.system.times(np.zeros(len(pilot.quadratic.jacobian)), pilot.u)[0]
     return bool(np.mean(explained**2) < MOST_CANCELLATION * _sigma(pilot) ** 2)
 
 
@@ -42,20 +43,17 @@ def add_marginal(stan: StanWriter, pilot: Pilot) -> None:
     system, model = pilot.system, pilot.system.model
     rows = _Rows(pilot)
     stan.add(TRANSFORMED, "real log_weight = 0;")
-    covariances = [add_covariance(stan, g, covariance) for g, covariance in enumerate(pilot.covariances, 1)]
+    covariances = {g: add_covariance(stan, g + 1, covariance) for g, covariance in enumerate(pilot.covariances)}
     if len(pilot.theta):
         _add_theta(stan, pilot, rows, covariances)
     add_population(stan, system)
     P = system.X[0].shape[1]
-    free = [k for k, b in enumerate(model.predictors[0].coefficients, 1) if not b.prior.is_constant]
-    change = (
-        f"{sampled_name(model, model.predictors[0])}[{stan.data('free', free)}] - {stan.data('b0', rows.b)}"
-        if P
-        else ""
-    )
+    block = model.coefficient_blocks.get("mu")
+    parts = [f"{block.key}[{stan.data('free', np.add(block.free, 1))}]"] if block and block.size else []
+    parts += [f"({term.stan(*(own.key for own in term.blocks))})" for term in model.predictors[0].terms]
+    change = f"{stack(parts)} - {stan.data('b0', rows.b)}" if P else ""
     stan.add(TRANSFORMED, f"vector[{P + 1}] shift = {f'append_row({change}, -1)' if P else vector(['-1'])};")
     stan.add("model", "target += log_weight;")
-    add_priors(stan, model)
     stan.add(
         "model",
         "// likelihood, with the group effects integrated out; the residuals are -[X y] * shift",
@@ -74,7 +72,7 @@ class _Rows:
         system, response = pilot.system, pilot.system.design.response
         scale = system.model.family.normal_scale
         assert scale is not None
-        X, b = system.X[0], coefficients(system, pilot.theta)[0]
+        X, b = system.X[0], system.coefficients(pilot.theta[:, None])[:, 0]
         weights = np.ones(len(X)) if response.weights is None else response.weights
         self.b = b[system.spans[0]]
         residual = scale.apply(response.y) - system.offset[0] - X @ self.b
@@ -91,11 +89,11 @@ class _Rows:
 
 def _sigma(pilot: Pilot) -> float:
     eta = np.zeros((len(pilot.system.dpars), 1))
-    eta[1:, 0] = pilot.theta[pilot.system.spans[0].stop :]
+    eta[1:, 0] = pilot.theta[len(pilot.theta) - len(pilot.system.scalars) :]
     return float(pilot.system.values(eta)["sigma"].item())
 
 
-def _add_effects(stan: StanWriter, pilot: Pilot, rows: _Rows, covariances: list[StanCovariance]) -> None:
+def _add_effects(stan: StanWriter, pilot: Pilot, rows: _Rows, covariances: dict[int, StanCovariance]) -> None:
     hierarchy = pilot.hierarchies[0]
     code = StanCholesky(stan, pilot.system.model, hierarchy)
     added = {
@@ -112,16 +110,18 @@ def _add_effects(stan: StanWriter, pilot: Pilot, rows: _Rows, covariances: list[
     s = code.forward("s", Ze)
     terms = [f"0.5 * ({' + '.join(f'dot_self({part})' for part in s.values())}) / square(sigma) - ({log_determinant})"]
     for g in hierarchy.members:
-        effects = len(pilot.system.model.groupings[g].effects)
+        effects = pilot.system.shapes[g][1]
         terms.append(f"{code.levels[g]} * ({effects} * log(sigma) - ({covariances[g].log_root_determinant}))")
     stan.add("model", scope([*code.lines, *(f"target += {term};" for term in terms)]))
     code.backward({row: f"to_vector(normal_rng({s[row]}, sigma))" for row in code.rows})
     stan.add("generated quantities", *code.declarations(), scope(code.lines))
+    add_penalised(stan, "generated quantities", pilot.system, hierarchy.members)
 
 
-def _add_theta(stan: StanWriter, pilot: Pilot, rows: _Rows, covariances: list[StanCovariance]) -> None:
+def _add_theta(stan: StanWriter, pilot: Pilot, rows: _Rows, covariances: dict[int, StanCovariance]) -> None:
     """The coefficients, whitened at the current covariances and sigma; then sigma's own coordinate."""
-    system, quadratic, P, sigma = pilot.system, pilot.quadratic, len(rows.b), _sigma(pilot)
+    system, quadratic, sigma = pilot.system, pilot.quadratic, _sigma(pilot)
+    P, columns = len(pilot.theta) - len(system.scalars), len(rows.b)
     parts, noise = [], "1"
     stan.add(TRANSFORMED, "// the population parameters")
     if system.scalars:
@@ -133,10 +133,10 @@ def _add_theta(stan: StanWriter, pilot: Pilot, rows: _Rows, covariances: list[St
         noise = f"exp({stan.data('noise_rate', 2 * rate * spread)} * sum({x}))"
         stan.constant += np.log(spread)
     if P:
-        unit, prior = quadratic.slope[:P] / sigma, quadratic.prior_precision[:P]
-        root = rows.R[:, :P] * unit
+        unit, prior = quadratic.jacobian[:columns, :P] / sigma, quadratic.prior_precision[:P]
+        root = rows.R[:, :columns] @ unit
         B = root_of_inverse(root.T @ root + np.diag(prior))
-        G = {g: ZXy[:, :, :P] * (unit / sigma) @ B for g, ZXy in enumerate(rows.ZXy)}
+        G = {g: ZXy[:, :, :columns] @ (unit / sigma @ B) for g, ZXy in enumerate(rows.ZXy)}
         solved = {}
         for hierarchy in pilot.hierarchies:
             solved = HierarchySolver(

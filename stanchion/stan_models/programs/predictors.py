@@ -7,10 +7,11 @@ import numpy as np
 
 from stanchion.arrays import Array, Indices
 from stanchion.model.design import Design, GroupDesign
-from stanchion.model.prior_scale import from_standard
-from stanchion.model.spec import Grouping, Model, Predictor
-from stanchion.model.stan_writer import StanWriter, stan_name, vector
-from stanchion.model.system import centred
+from stanchion.model.grouping import Grouping
+from stanchion.model.predictor import Predictor
+from stanchion.model.spec import Model
+from stanchion.model.stan_writer import TRANSFORMED, StanWriter, vector
+from stanchion.model.terms.base import Penalty
 
 POPULATION = 0  # a part of a predictor is X b, or the effects of a grouping, by its number from 1
 WORTHWHILE = 1 / 8  # the share of rows that are distinct, below which parts are worked out on those alone
@@ -47,13 +48,13 @@ def equal_rows(columns: Sequence[Array]) -> tuple[Indices, Indices]:
 
 def linear_predictor(stan: StanWriter, model: Model, predictor: Predictor, design: Design, *, share: bool) -> Linear:
     """With `share`, parts that many rows have in common are worked out once for them all."""
-    name, rest = stan_name(model, predictor.dpar), []
+    name, rest = model.stan_name(predictor.dpar), []
     if predictor.joint:
-        centre, root = from_standard(predictor)
+        centre, root = predictor.from_standard
         b = f"{stan.data(f'prior_root_{name}', root, note='a root of the prior covariance')} * z_{name}"
         b = f"{stan.data(f'prior_mean_{name}', centre)} + {b}" if centre.any() else b
-        stan.add("transformed parameters", f"vector[{len(root)}] b_{name} = {b};")
-    columns = {POPULATION: design.X[predictor.dpar]} if predictor.coefficients else {}
+        stan.add(TRANSFORMED, f"vector[{len(root)}] b_{name} = {b};  // the coefficients of {name}")
+    columns = {POPULATION: design.X[predictor.dpar][:, : len(predictor.coefficients)]} if predictor.coefficients else {}
     for g, grouping in enumerate(model.groupings, 1):
         group = design.groups[grouping.name]
         if own := [k for k, effect in enumerate(grouping.effects) if effect.dpar == predictor.dpar]:
@@ -67,8 +68,13 @@ def linear_predictor(stan: StanWriter, model: Model, predictor: Predictor, desig
         rest.append(f"part{tag}[{stan.data(f'cell{tag}', cell + 1, 'N')}{{0}}]")
         left = [part for part in left if part not in parts]
     direct = _sum(stan, model, predictor, design, left, "", share)
+    for n, (piece, span) in enumerate(predictor.pieces, 1):
+        value = piece.key if isinstance(piece, Penalty) else piece.stan(*(block.key for block in piece.blocks))
+        basis, width = design.X[predictor.dpar][:, span], span.stop - span.start
+        note = f"the {'penalised ' * isinstance(piece, Penalty)}columns of a term of {name}"
+        rest.append(f"{stan.data(f'X_{name}_term{n}', basis, 'N', width, note=note)}{{0}} * ({value})")
     if predictor.dpar in design.offsets:
-        rest.append(stan.data(f"offset_{name}", design.offsets[predictor.dpar], "N") + "{0}")
+        rest.append(stan.data(f"offset_{name}", design.offsets[predictor.dpar], "N", note=f"added to {name}") + "{0}")
     return Linear(direct.X, direct.b, direct.rest + rest)
 
 
@@ -92,8 +98,8 @@ def _sum(
     stan: StanWriter, model: Model, predictor: Predictor, design: Design, parts: list[int], tag: str, share: bool
 ) -> Linear:
     """With `share`, a column of X that is the same throughout each level is added to the levels' intercepts."""
-    name, rows, rest = stan_name(model, predictor.dpar), stan.data(f"N{tag}", design.rows), []
-    X = centred(predictor, design) if POPULATION in parts else np.empty((design.rows, 0))
+    name, rows, rest = model.stan_name(predictor.dpar), stan.data(f"N{tag}", design.rows), []
+    X = predictor.centred(design.X[predictor.dpar]) if POPULATION in parts else np.empty((design.rows, 0))
     left = np.arange(X.shape[1])
     for g in sorted(set(parts) - {POPULATION}):
         grouping = model.groupings[g - 1]
@@ -102,10 +108,12 @@ def _sum(
         if share and len(effects) >= 3 and design.rows >= LONG_LEVEL * len(grouping.levels):
             rest.append(_by_level(stan, f"{name}_of_{g}{tag}", g, effects, group))
             continue
-        level = stan.data(f"level_{g}{tag}", group.index + 1, rows) + "{0}"
+        level = (
+            stan.data(f"level_{g}{tag}", group.index + 1, rows, note=f"each row's level of grouping factor {g}") + "{0}"
+        )
         for k, z in ((k + 1, group.Z[:, k]) for k in effects):
             if (z != 1).any():
-                note = "less what the other columns of its block explain" if _is_orthogonal(grouping, k - 1) else ""
+                note = f"the column of effect {k}" + ", made orthogonal to the others" * _is_orthogonal(grouping, k - 1)
                 rest.append(f"r_{g}_{k}[{level}] .* {stan.data(f'Z_{g}_{k}{tag}', z, rows, note=note)}{{0}}")
                 continue
             by_level = np.zeros((len(grouping.levels), len(left)))
@@ -122,7 +130,7 @@ def _sum(
             left = left[~steady]
     if not len(left):
         return Linear(None, "", rest)
-    note = "" if predictor.means is None else "centred, so an intercept is that at the columns' means"
+    note = f"the design of {name}" + ", centred: an intercept is that at the means" * (predictor.means is not None)
     b = f"b_{name}" + (f"[{stan.data(f'columns_{name}{tag}', left + 1)}]" if len(left) < X.shape[1] else "")
     return Linear(stan.data(f"X{tag or '_' + name}", X[:, left], rows, len(left), note=note), b, rest)
 

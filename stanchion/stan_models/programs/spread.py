@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from stanchion.arrays import Array
-from stanchion.model.stan_writer import StanWriter, stack, vector
+from stanchion.model.stan_writer import TRANSFORMED, StanWriter, stack, vector
 from stanchion.stan_models.pilot.scoring import Pilot
-from stanchion.stan_models.programs.transforms import TRANSFORMED, StanCovariance
+from stanchion.stan_models.programs.transforms import StanCovariance
 
 LEAST_OVERLAP = 0.15  # effects that imitate a direction less than this widen its spread by under 9%
 MOST_JOINT = 12  # directions whose covariances are followed as well as their variances
@@ -36,7 +36,7 @@ def add_spread(
     stan: StanWriter,
     name: str,
     pilot: Pilot,
-    covariances: list[StanCovariance],
+    covariances: Mapping[int, StanCovariance],
     directions: Directions,
     solved: Mapping[int, Array],
     prior_share: Array,

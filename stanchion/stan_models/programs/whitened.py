@@ -14,14 +14,15 @@ import numpy as np
 
 from stanchion.arrays import Array
 from stanchion.model.derivatives import row_log_likelihood
-from stanchion.model.stan_writer import StanWriter, scope
+from stanchion.model.stan_writer import TRANSFORMED, StanWriter, scope
+from stanchion.stan_models.pilot.nesting import can_whiten
 from stanchion.stan_models.pilot.quadratic import Sweep
 from stanchion.stan_models.pilot.scoring import Pilot
 from stanchion.stan_models.programs.elimination import Column, StanCholesky, label
-from stanchion.stan_models.programs.likelihood import add_likelihood
-from stanchion.stan_models.programs.priors import add_priors
+from stanchion.stan_models.programs.likelihood import add_likelihood, levels
+from stanchion.stan_models.programs.noncentred import add_tuned_effects
 from stanchion.stan_models.programs.spread import Directions, add_spread
-from stanchion.stan_models.programs.transforms import TRANSFORMED, StanCovariance, add_covariance, add_population
+from stanchion.stan_models.programs.transforms import StanCovariance, add_covariance, add_penalised, add_population
 
 # Z'WZ is raised by this share of its diagonal, so that rounding cannot make a Cholesky factor fail at a large sd.
 RIDGE = 1e-10
@@ -32,9 +33,14 @@ LEAST_LIKELY = -25
 def add_whitened(stan: StanWriter, pilot: Pilot) -> None:
     system, quadratic = pilot.system, pilot.quadratic
     stan.add(TRANSFORMED, "real log_weight = 0;")
-    covariances = [add_covariance(stan, g, covariance) for g, covariance in enumerate(pilot.covariances, 1)]
     for n, sweep in enumerate(quadratic.sweeps, 1):
-        _add_hierarchy(stan, n, pilot, sweep, covariances)
+        members = sweep.solver.hierarchy.members
+        if can_whiten(system, members):
+            _add_hierarchy(stan, n, pilot, sweep)
+        else:
+            add_tuned_effects(stan, members[0], pilot, levels(stan, system.model, members[0] + 1))
+            _add_swept(stan, n, sweep)
+        add_penalised(stan, TRANSFORMED, system, members)
     if P := len(pilot.theta):
         centre = pilot.theta + quadratic.B @ sum((_swept(pilot, sweep) for sweep in quadratic.sweeps), np.zeros(P))
         x = stan.standard(P) + "".join(f" - Gu_{n}" for n in range(1, len(quadratic.sweeps) + 1))
@@ -43,13 +49,13 @@ def add_whitened(stan: StanWriter, pilot: Pilot) -> None:
         stan.constant += float(np.log(np.diag(quadratic.B)).sum())
     add_population(stan, system)
     stan.add("model", "target += log_weight;")
-    add_priors(stan, system.model)
     multiply = bool(row_log_likelihood(system, pilot.eta).min() > LEAST_LIKELY)
     add_likelihood(stan, system.model, system.design, share=True, multiply=multiply)
 
 
-def _add_hierarchy(stan: StanWriter, n: int, pilot: Pilot, sweep: Sweep, covariances: list[StanCovariance]) -> None:
-    hierarchy, quadratic, P = sweep.solver.hierarchy, pilot.quadratic, len(pilot.theta)
+def _add_hierarchy(stan: StanWriter, n: int, pilot: Pilot, sweep: Sweep) -> None:
+    hierarchy, quadratic = sweep.solver.hierarchy, pilot.quadratic
+    covariances = {g: add_covariance(stan, g + 1, pilot.covariances[g]) for g in hierarchy.members}
     code = StanCholesky(stan, pilot.system.model, hierarchy)
     stan.add(TRANSFORMED, f"// the effects of grouping factor {' within '.join(str(g + 1) for g in hierarchy.members)}")
     score = _score(pilot, sweep)
@@ -62,11 +68,7 @@ def _add_hierarchy(stan: StanWriter, n: int, pilot: Pilot, sweep: Sweep, covaria
         for g, k in code.rows:
             right[g, k] += f" + {stan.data(f'GT_{label((g, k))}', sweep.G[g][:, k] @ T, code.levels[g], r)} * {y}"
     _whiten(stan, code, pilot, covariances, right)
-    if P:
-        G = {
-            row: stan.data(f"G_{label(row)}", sweep.G[row[0]][:, row[1]].T, P, code.levels[row[0]]) for row in code.rows
-        }
-        stan.add(TRANSFORMED, f"vector[{P}] Gu_{n} = {' + '.join(f'{G[row]} * r_{label(row)}' for row in G)};")
+    _add_swept(stan, n, sweep)
     if r:
         lengths = np.linalg.norm(T, axis=0)
         Gu = f"{stan.data(f'axes_{n}', (T / lengths).T)} * (Gu_{n} - {stan.data(f'Gu0_{n}', _swept(pilot, sweep))})"
@@ -75,8 +77,16 @@ def _add_hierarchy(stan: StanWriter, n: int, pilot: Pilot, sweep: Sweep, covaria
         stan.constant += np.log(lengths).sum()
 
 
+def _add_swept(stan: StanWriter, n: int, sweep: Sweep) -> None:
+    """Define G'u."""
+    if P := len(sweep.overlap):
+        rows = [((g, k), column) for g, G in sweep.G.items() for k, column in enumerate(G.transpose(1, 2, 0))]
+        terms = (f"{stan.data(f'G_{label(row)}', column)} * r_{label(row)}" for row, column in rows)
+        stan.add(TRANSFORMED, f"vector[{P}] Gu_{n} = {' + '.join(terms)};")
+
+
 def _whiten(
-    stan: StanWriter, code: StanCholesky, pilot: Pilot, covariances: list[StanCovariance], right: Column
+    stan: StanWriter, code: StanCholesky, pilot: Pilot, covariances: dict[int, StanCovariance], right: Column
 ) -> None:
     """Define the effects; their prior and Jacobian go to `log_weight`."""
     members = code.hierarchy.members
@@ -110,6 +120,6 @@ def _score(pilot: Pilot, sweep: Sweep) -> dict[int, Array]:
     """H u at the pilot's u, which is therefore where the origin lands."""
     system, quadratic = pilot.system, pilot.quadratic
     own = [u if g in sweep.G else np.zeros_like(u) for g, u in enumerate(pilot.u)]
-    eta = system.times(np.zeros_like(pilot.theta), own)
+    eta = system.times(np.zeros(len(quadratic.jacobian)), own)
     products = system.transposed_times(np.einsum("den,en->dn", quadratic.W, eta))[1]
     return {g: products[g] + own[g] @ quadratic.precisions[g] for g in sweep.G}

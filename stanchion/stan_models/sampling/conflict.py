@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import linalg
 
-from stanchion.arrays import Array
 from stanchion.model.draws import Draws
 from stanchion.model.parameters.bounds import unconstrain
-from stanchion.model.prior_scale import from_standard, on_prior_scale
-from stanchion.model.spec import Coefficient
+from stanchion.model.predictor import Coefficient
+from stanchion.model.prior_scale import on_prior_scale
 from stanchion.schemas.common import Notice
 from stanchion.stan_models.pilot.scoring import Pilot, PilotFailed, run_pilot
 from stanchion.wording import listing
@@ -26,11 +24,12 @@ def overruled_coefficients(pilot: Pilot, data_led: Pilot) -> list[Notice]:
     """
     system = pilot.system
     defaults = [p for p, part in enumerate(system.free) if isinstance(part, Coefficient) and not part.prior.given]
-    roots: list[Array] = [np.eye(len(system.scalars))]
-    for predictor in reversed(system.model.predictors):
-        free = [not b.prior.is_constant for b in predictor.coefficients]
-        roots.insert(0, from_standard(predictor)[1][np.ix_(free, free)])
-    reported = linalg.block_diag(*roots)[defaults]
+    reported = np.eye(len(pilot.theta))
+    for predictor in system.model.predictors:
+        if block := system.model.coefficient_blocks.get(predictor.dpar):
+            place = system.places[block.key]
+            reported[place, place] = predictor.from_standard[1][np.ix_(block.free, block.free)]
+    reported = reported[defaults]
 
     def moved(other: Pilot) -> list[str]:
         pulls = np.abs(reported @ (other.theta - pilot.theta)) / np.linalg.norm(reported @ other.errors, axis=1)
@@ -53,8 +52,9 @@ def strained_scales(draws: Draws) -> list[Notice]:
     separation, a prior that only keeps a parameter finite is no conflict.
     """
     names, model = [], draws.model
-    limitless = {scalar.name for scalar in model.scalars if model.family.parameter(scalar.dpar).may_be_infinite}
-    for name, (values, prior) in on_prior_scale(draws).items():
+    limitless = {scalar.name for scalar in model.scalars if model.parameter(scalar.dpar).may_be_infinite}
+    for name, values in on_prior_scale(draws).items():
+        prior = model.priors[name]
         if prior.given or not prior.is_bounded or prior.distribution in ("uniform", "beta") or not np.ptp(values):
             continue
         lower, upper = prior.quantile(np.array([TAIL, 1 - TAIL]))

@@ -15,6 +15,7 @@ from stanchion.arrays import Array, Indices
 from stanchion.errors import SamplingError
 from stanchion.model.prior_scale import on_prior_scale
 from stanchion.model.system import System
+from stanchion.numerics.qr import leverages
 from stanchion.schemas.common import Notice
 from stanchion.schemas.sampling import Sampler
 from stanchion.stan_models.engines.base import EngineError
@@ -96,12 +97,13 @@ def _search(system: System) -> tuple[list[Pilot], Pilot | None]:
 
 def _halves(pilot: Pilot) -> list[Indices]:
     """The rows below the fit, those above it, and those of least leverage, if the family can disbelieve some rows."""
-    system = pilot.system
-    if not system.model.family.discounts_rows:
-        return []
-    residuals = system.design.response.y - system.values(pilot.eta)["mu"]
-    leverage = np.square(np.linalg.qr(system.X[0])[0]).sum(axis=1).round(12)
-    return [np.argsort(key)[: (len(key) + 1) // 2] for key in (residuals, -residuals, leverage) if np.ptp(key)]
+    system, keys = pilot.system, []
+    for own, rows in zip(system.model.responses, system.design.response.each, strict=True):
+        if own.family.discounts_rows:
+            residuals = rows.y - own.own(system.values(pilot.eta))["mu"]
+            X = system.X[system.dpars.index(own.dpars["mu"])]
+            keys += [residuals, -residuals, leverages(X)]
+    return [np.argsort(key)[: (len(key) + 1) // 2] for key in keys if np.ptp(key)]
 
 
 def _weigh(system: System, pilots: list[Pilot]) -> tuple[Pilot, list[Notice]]:
@@ -134,8 +136,7 @@ def _explore(system: System, pilot: Pilot) -> _Mode:
         sample, _ = chains.run(run, lambda share: None, free_step=True, free_depth=True)
         value, error = log_mass(target.program, chains.engine, sample, seed=0)
         if np.isfinite(value + error):
-            draws = on_prior_scale(collect(system.model, sample))
-            return _Mode(pilot, value, error, {name: values for name, (values, _) in draws.items()})
+            return _Mode(pilot, value, error, on_prior_scale(collect(system.model, sample)))
     except (PilotFailed, EngineError, SamplingError, np.linalg.LinAlgError):
         pass
     rough = pilot.log_mass + lost_constant(system, pilot.system)

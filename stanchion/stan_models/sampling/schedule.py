@@ -41,7 +41,7 @@ def first_run(sampler: Sampler, model: Model, method: Method, size: int = 0) -> 
 
 def _first_delta(model: Model) -> float:
     """With a formula for sigma or ndt, the curvature is not the same everywhere, as the pilot takes it to be."""
-    predicted = [model.family.parameter(predictor.dpar) for predictor in model.predictors]
+    predicted = [model.parameter(predictor.dpar) for predictor in model.predictors]
     if any(parameter.floor for parameter in predicted):
         return WALLED_ADAPT_DELTA
     return FIRST_ADAPT_DELTA if all(parameter.main for parameter in predicted) else ADAPT_DELTAS[0]

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stanchion.model.prior_scale import from_standard, on_prior_scale
+from stanchion.model.prior_scale import on_prior_scale
 from stanchion.stan_models.prior_draws import prior_draws
 from stanchion.tables.read import from_columns
 from tests.model.study import STUDY, build, study
@@ -21,7 +21,7 @@ def covariance(predictor):
     scales = [
         1 if j in predictor.joint.members else b.prior.arguments[-1] for j, b in enumerate(predictor.coefficients)
     ]
-    root = from_standard(predictor)[1] * scales
+    root = predictor.from_standard[1] * scales
     return root @ root.T
 
 
@@ -80,7 +80,9 @@ def test_the_prior_of_the_fitted_values_depends_on_no_columns_origin_or_unit(for
 
 def test_draws_return_to_the_scale_of_their_priors():
     draws = prior_draws(build("y ~ b * x + (x + w | g)", study(x=X + 2000)).model, 1, 4000, 1)
-    for name, (values, prior) in on_prior_scale(draws).items():
+    priors = {name: prior for b in draws.model.blocks for name, prior in zip(b.names, b.priors, strict=True)}
+    for name, values in on_prior_scale(draws).items():
+        prior = priors[name]
         # Under lkj(1), a correlation among three effects is a beta(1.5, 1.5) on (-1, 1).
         upper_quartile = 0.40397 if prior.distribution == "lkj" else prior.quantile(np.array(0.75))
         assert np.mean(values < upper_quartile) == pytest.approx(0.75, abs=4 * np.sqrt(0.75 * 0.25 / 4000)), name

@@ -81,7 +81,6 @@ def test_a_spelling_that_fits_several_coefficients_needs_backticks():
         ([prior("normal(0, 1)", "sgima")], "Did you mean `sigma`?"),
         ([prior("normal(0, 1)", dpar="sigma")], "matches no parameter"),
         ([prior("lkj(2)", "cor")], "matches no parameter"),
-        ([prior("normal(0, 1)", "cor")], "lkj"),
         ([prior("normal(0, 1)"), prior("normal(0, 2)", dpar="mu")], "Two priors"),
         ([prior("uniform(-2, -1)", "sigma")], "no probability"),
         ([prior("normal(0, 1)", lb=2, ub=1)], "no probability"),
@@ -93,6 +92,11 @@ def test_a_prior_that_cannot_apply_is_refused(priors, words):
     error = refusal("y ~ hit + (1 | g)", priors=priors)
     assert isinstance(error, PriorError)
     assert words in error.detail
+
+
+@pytest.mark.parametrize("given", [prior("normal(0, 1)", "cor"), prior("lkj(2)", "sd")])
+def test_lkj_is_for_correlations_and_they_take_no_other(given):
+    assert "`lkj()`" in refusal("y ~ x + (x | g)", priors=[given]).detail
 
 
 def test_thresholds_take_the_prior_of_the_intercept_without_bounds():

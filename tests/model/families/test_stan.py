@@ -14,8 +14,10 @@ from stanchion.model.families.additions.standard_errors import SE
 from stanchion.model.families.base import Values
 from stanchion.model.likelihood import log_likelihood, simulate
 from stanchion.model.links import IDENTITY, LINKS, PROBIT
+from stanchion.model.predictor import Coefficient, Predictor
 from stanchion.model.response import Censoring, Response
-from stanchion.model.spec import Coefficient, Model, Predictor, Scalar
+from stanchion.model.spec import Model
+from stanchion.model.submodel import Scalar, Submodel
 from stanchion.stan_models.programs.plain import plain_program
 from tests.model.families.examples import COLUMNS, EXAMPLES, WITH_TAILS, example, make, required_columns
 
@@ -61,9 +63,9 @@ class Regression:
     def stan(self, normalised=True):
         coefficients = tuple(Coefficient(name=label, label=label, prior=PRIOR) for label in "ab")
         model = Model(
-            family_name=self.family.name,
-            link=self.family.link.name,
-            categories=self.family.categories,
+            responses=(
+                Submodel(family_name=self.family.name, link=self.family.link.name, categories=self.family.categories),
+            ),
             predictors=tuple(
                 Predictor(dpar=name, link=self.links[name].name, coefficients=coefficients) for name in self.predicted
             ),
