@@ -72,6 +72,27 @@ def test_a_student_model_finds_the_line_that_outliers_of_high_leverage_hide():
     assert healthy and medians["b_x"] == pytest.approx(2, abs=4 * 0.3 / np.sqrt(72))
 
 
+@pytest.mark.parametrize("code", [99, 999, 9999])
+def test_a_student_model_sees_past_a_code_for_missing_in_a_predictor(code):
+    x = np.random.default_rng(2).normal(size=80)
+    medians, _, healthy = fit(system_of("y ~ x", {"x": np.r_[code, x[1:]], "y": 2 * x + NOISE}, family="student"))
+    assert healthy and medians["b_x"] == pytest.approx(2, abs=4 / np.sqrt(80))
+
+
+@pytest.mark.parametrize("formula", ["y ~ 0 + x", "z ~ 0 + x + offset(o)"])
+def test_the_defaults_leave_room_for_residuals_that_dwarf_the_responses_spread(formula):
+    x = np.random.default_rng(2).normal(size=80)
+    medians, _, healthy = fit(system_of(formula, {"x": x, "y": 1000 + NOISE, "z": NOISE, "o": np.full(80, -1000.0)}))
+    assert healthy and medians["b_x"] == pytest.approx(x @ (1000 + NOISE) / (x @ x), abs=0.2 * 1000 / np.sqrt(x @ x))
+
+
+def test_a_pilot_that_stops_early_under_heavy_censoring_is_no_conflict():
+    rng = np.random.default_rng(3)
+    time = np.exp(3 + 0.7 * (x := rng.normal(size=600))) * rng.weibull(1.5, 600)
+    columns = {"x": x, "time": np.minimum(time, end := np.quantile(time, 0.045)), "alive": time > end}
+    assert main_mode(system_of("time | cens(alive) ~ x", columns, family="weibull"))[1] == []
+
+
 @pytest.mark.parametrize(("bar", "priors"), [("||", []), ("|", [prior("student_t(3, 0, 2.5)", "sd")])])
 def test_slopes_that_vary_over_calendar_years_are_found_under_priors_at_year_zero(bar, priors):
     rng, site, t = np.random.default_rng(3), np.repeat(np.arange(10), 8), np.tile(np.arange(8) - 3.5, 10)

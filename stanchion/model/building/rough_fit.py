@@ -82,6 +82,8 @@ def _reaches(system: System) -> Iterator[tuple[str, float, bool]]:
     b, _ = regression.maximise(system.start(), units)
     if not np.isfinite(curvature := regression.curvature(b, units)).all():
         return
+    scalars = np.arange(len(b) - len(system.scalars), len(b))
+    curvature[scalars, scalars] += 0.1  # or a `nu` on its way to infinity would lend its boundless error to the rest
     information, directions = np.linalg.eigh(curvature)
     errors = units @ directions / np.sqrt(np.maximum(information, 1e-14))  # whose outer products sum to b's covariance
     for d, (dpar, span) in enumerate(zip(system.dpars, system.spans, strict=True)):

@@ -219,7 +219,7 @@ class _Scoring:
         sign, and its size is the weight that iteratively reweighted least squares would use."""
         h = np.minimum(self.posterior_sd, self.spread) / 2
         middle, below, above = _log_priors(self.system, (self.theta + h * np.array([[0], [-1], [1]])).T).T
-        score, precision = (above - below) / (2 * h), np.abs(2 * middle - above - below) / h**2 + 1e-6 / self.spread**2
+        score, precision = (above - below) / (2 * h), np.abs(2 * middle - above - below) / h**2 + 1e-11 / self.spread**2
         score[self.flat], precision[self.flat] = 0, 1e-12 / self.spread[self.flat] ** 2
         return score, precision
 

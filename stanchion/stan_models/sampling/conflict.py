@@ -31,18 +31,19 @@ def overruled_coefficients(pilot: Pilot, data_led: Pilot) -> list[Notice]:
             reported[place, place] = predictor.from_standard[1][np.ix_(block.free, block.free)]
     reported = reported[defaults]
 
-    def moved(other: Pilot) -> list[str]:
-        pulls = np.abs(reported @ (other.theta - pilot.theta)) / np.linalg.norm(reported @ other.errors, axis=1)
+    def moved(held: Pilot, other: Pilot) -> list[str]:
+        pulls = np.abs(reported @ (other.theta - held.theta)) / np.linalg.norm(reported @ other.errors, axis=1)
         return [system.free[defaults[n]].name for n in np.argsort(-pulls) if pulls[n] > MOST_PULL]
 
-    if not moved(data_led):
+    if not moved(pilot, data_led):
         return []
-    # That fit lacked the given priors too, and was rough.
+    # That fit lacked the given priors too, and both were rough.
     try:
+        held = run_pilot(system, pilot.as_start(), tolerance=0.02)
         other = run_pilot(system, data_led.as_start(), flat=defaults, tolerance=0.02)
     except PilotFailed:
         return []
-    return _conflict(moved(other)) if other.log_likelihood > pilot.log_likelihood else []
+    return _conflict(moved(held, other)) if other.log_likelihood > held.log_likelihood else []
 
 
 def strained_scales(draws: Draws) -> list[Notice]:
