@@ -136,9 +136,9 @@ class _Scoring:
     def run(self, known: Sequence[Pilot], tolerance: float) -> Pilot:
         if not np.isfinite(row_log_likelihood(self.system, self.system.eta(self.theta, self.u))).all():
             raise PilotFailed("it found no starting point")
-        damping, before = 1.0, np.inf
+        damping, before, is_start = 1.0, np.inf, tolerance > 1  # so rough a pilot only serves to start another
         for _ in range(MAX_STEPS):
-            quadratic, change = self._step(replicates=self._replicates(10_000 if known else 100_000))
+            quadratic, change = self._step(replicates=self._replicates(10_000 if known or is_start else 100_000))
             if change < np.inf or not self.sigma_points.any():
                 distance = self._update_covariances(quadratic, damping)
                 # Without its priors it may only be passing by, unless its steps have become short.
@@ -149,7 +149,7 @@ class _Scoring:
                 if distance > before:  # factors that trade off against each other can overshoot in turn
                     damping = max(damping / 2, 0.25)
                 before = distance
-        return self._pilot(self._step(replicates=self._replicates(4_000_000))[0])
+        return self._pilot(quadratic if is_start else self._step(replicates=self._replicates(4_000_000))[0])
 
     def _pilot(self, quadratic: Quadratic) -> Pilot:
         return Pilot(self.system, self.hierarchies, self.theta, self.u, list(self.covariances), quadratic)

@@ -85,8 +85,10 @@ def _search(system: System) -> tuple[list[Pilot], Pilot | None]:
         if not any(data_led.is_near(pilot) for pilot in pilots):
             set_out(data_led.as_start())
     if system.offset.size <= LARGE:
-        set_out(random_start(system, np.random.default_rng(0)))
-        for rows in _halves(pilots[0]) if pilots else []:
+        halves = _halves(pilots[0]) if pilots else []
+        if not halves or any(prior.given for prior in system.model.priors.values()):
+            set_out(random_start(system, np.random.default_rng(0)))
+        for rows in halves:
             with suppress(PilotFailed):
                 half = System(system.model, system.design.take(rows))
                 set_out(run_pilot(half, pooled_start(half), tolerance=2).as_start())
