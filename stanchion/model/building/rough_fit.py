@@ -27,6 +27,7 @@ from stanchion.schemas.common import Notice
 ROOM = 2  # A default prior's scale is at least this many times what the rough fit finds.
 DETERMINED = 2  # standard errors from the prior's centre, within which an estimate counts for nothing
 UNBOUNDED = 30  # Only an estimate on its way to infinity has a standard error of so many times its size.
+NARROW = 0.2  # The half of least leverage has about 0.27 of a normal column's length, and less if the rest are wild.
 MOST_DPARS = 12  # Each step takes a density for every pair of them.
 MOST_ROWS, MOST_WORK = 20_000, 1e9  # The fit takes a sample of rows; its work is theirs times the squared coefficients.
 
@@ -72,7 +73,10 @@ def _systems(model: Model, design: Design) -> Iterator[tuple[System, bool]]:
     if (system := System(pooled, sample)).free:
         yield system, whole
         if model.family.discounts_rows and rows > 4 * size:
-            yield System(pooled, sample.take(np.argsort(leverages(system.X[0]), kind="stable")[: rows // 2])), False
+            X = system.X[0]
+            half = np.argsort(leverages(X), kind="stable")[: rows // 2]
+            if np.linalg.svd(np.linalg.qr(X)[0][half], compute_uv=False).min(initial=1) < NARROW:
+                yield System(pooled, sample.take(half)), False
 
 
 def _reaches(system: System) -> Iterator[tuple[str, float, bool]]:

@@ -25,6 +25,8 @@ class Interval(ParameterBlock):
         return [k for k, prior in enumerate(self.priors) if not prior.is_constant]
 
     def constrain(self, x: Array) -> Array:
+        if len(self.names) == len(x) == 1:  # as the pilot asks of a scalar thousands of times
+            return constrain(x, self.priors[0])
         values = np.empty((len(self.names), *x.shape[1:]))
         values.T[:] = [prior.arguments[0] for prior in self.priors]
         values[self.free] = x

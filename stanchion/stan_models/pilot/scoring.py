@@ -144,7 +144,7 @@ class _Scoring:
                 # Without its priors it may only be passing by, unless its steps have become short.
                 if (change < 1 or not self.flat) and any(self._pilot(quadratic).is_near(other) for other in known):
                     return self._pilot(quadratic)
-                if change < tolerance and distance < 0.5:
+                if change < tolerance and (is_start or distance < 0.5):
                     break
                 if distance > before:  # factors that trade off against each other can overshoot in turn
                     damping = max(damping / 2, 0.25)
