@@ -168,14 +168,15 @@ class Model:
     def scalar_blocks(self) -> list[tuple[ParameterBlock, list[str]]]:
         """Each with its scalars' dpars. A response's neighbouring scalars form one if they name one kind of block."""
         blocks: list[tuple[ParameterBlock, list[str]]] = []
-        for _, run in groupby(self.scalars, lambda s: (self.owner(s.dpar), self.parameter(s.dpar).block or s.dpar)):
+        kinds = {s.dpar: None if s.prior.is_constant else self.parameter(s.dpar).block for s in self.scalars}
+        for _, run in groupby(self.scalars, lambda s: (self.owner(s.dpar), kinds[s.dpar] or s.dpar)):
             scalars = list(run)
             response, parameter = self._owners[scalars[0].dpar]
-            stem = parameter.stem
+            stem = parameter.stem if kinds[scalars[0].dpar] else parameter.name
             address = PriorAddress(
                 "Intercept" if parameter.threshold else stem, resp=(response and response.name) or None
             )
-            kind: Callable[..., ParameterBlock] = parameter.block or partial(Interval, is_vector=False)
+            kind: Callable[..., ParameterBlock] = kinds[scalars[0].dpar] or partial(Interval, is_vector=False)
             block = kind(
                 key=stem + (self.stan_suffix(response) if response else ""),
                 meaning=f"{stem} of the {response.family_name} family" if response else "of the residuals",

@@ -78,13 +78,15 @@ class Regression:
     def check(self, normalised=True):
         q, steps = self.point.copy(), self._steps()
         q[steps] = np.log(np.diff(self.point)[steps - 1])
-        value, gradient = self.stan(normalised).log_prob_grad(q)
+        is_threshold = [False] * 2 * len(self.predicted) + [self.family.parameter(s).threshold for s in self.scalars]
+        order = np.argsort(np.logical_not(is_threshold), kind="stable")  # Stan has the thresholds first
+        value, gradient = self.stan(normalised).log_prob_grad(q[order])
         assert np.isfinite(value)
         if normalised:
             assert value == pytest.approx(self.numpy(q), rel=1e-9)
         differences = [(self.numpy(q + h) - self.numpy(q - h)) / 2e-6 for h in 1e-6 * np.eye(len(q))]
         # Stan's gradients of cdfs are approximations, good to about five digits.
-        assert gradient == pytest.approx(differences, rel=1e-3, abs=1e-3)
+        assert gradient == pytest.approx(np.array(differences)[order], rel=1e-3, abs=1e-3)
 
     def _steps(self):
         return np.array([2 * len(self.predicted) + self.scalars.index(name) for name in self.later_thresholds], int)
