@@ -14,6 +14,8 @@ from stanchion.model.links import POSITIVE_LINKS, REAL_LINKS
 from stanchion.model.response import Response
 from stanchion.numerics.logarithms import log1m_exp
 
+FAR = 30.0  # in sds: erfc has not yet underflowed, and four terms of the fraction are right to ten digits
+
 
 def _parts(y: Array, p: Values) -> tuple[Array, Array]:
     """z and log(c), where P(Y <= y) = Phi(z) - c and the density is c / beta."""
@@ -23,10 +25,15 @@ def _parts(y: Array, p: Values) -> tuple[Array, Array]:
     return z, np.where(z < v, left, v * (v / 2 - z) + special.log_ndtr(z - v))
 
 
-def _stan_parts(y: str, p: StanValues) -> tuple[str, str, str]:
-    """z, a and b, where c = exp(a) * Phi(b). The logarithms refuse a negative sigma or beta."""
+def _stan_parts(y: str, p: StanValues) -> tuple[str, str]:
+    """The same in Stan, which lacks erfcx. That is pieced together from erfc up to `FAR`, and a continued fraction.
+
+    Where beta is far below sigma, exp_mod_normal is -inf, and the rough gradient of std_normal_lcdf stalls the sampler.
+    """
     z, v = f"(({y} - {p['mu']} + {p['beta']}) ./ {p['sigma']})", f"exp({p.log('sigma')} - {p.log('beta')})"
-    return z, f"{v} .* (0.5 * {v} - {z})", f"{z} - {v}"
+    near, far = f"fmin({v} - {z}, {FAR})", f"fmax({v} - {z}, {FAR})"
+    tail = f"log(({far} + inv({far} + 2 * inv({far} + 3 * inv({far})))) / {FAR + 1 / (FAR + 2 / (FAR + 3 / FAR))})"
+    return z, f"0.5 * (square({near}) - square({z})) + log(0.5 * erfc({near} / sqrt(2))) - {tail}"
 
 
 class ExGaussian(Family):
@@ -74,16 +81,13 @@ class ExGaussian(Family):
         return result
 
     def stan_density(self, p: StanValues) -> list[DensityTerm]:
-        # Stan's exp_mod_normal is -inf once beta is under sigma / 37, which cuts off data that are nearly normal.
-        return [
-            DensityTerm(lambda p: f"{_stan_parts(p['y'], p)[1]} - {p.log('beta')}"),
-            DensityTerm(lambda p: f"std_normal_lcdf({_stan_parts(p['y'], p)[2]} |)"),
-        ]
+        density = DensityTerm(lambda p: f"{_stan_parts(p['y'], p)[1]} - {p.log('beta')}")
+        return [density, *self.stan_checks(p, "sigma")]
 
     def stan_cdf(self, y: str, p: StanValues) -> str:
-        z, a, b = _stan_parts(y, p)
-        return f"log_diff_exp(std_normal_lcdf({z} |), {a} + std_normal_lcdf({b} |))"
+        z, log_c = _stan_parts(y, p)
+        return f"log_diff_exp(std_normal_lcdf({z} |), {log_c})"
 
     def stan_survival(self, y: str, p: StanValues) -> str:
-        z, a, b = _stan_parts(y, p)
-        return f"log_sum_exp(std_normal_lcdf(-{z} |), {a} + std_normal_lcdf({b} |))"
+        z, log_c = _stan_parts(y, p)
+        return f"log_sum_exp(std_normal_lcdf(-{z} |), {log_c})"

@@ -229,3 +229,8 @@ def test_a_row_censored_before_ndt_says_nothing():
     regression.response = replace(regression.response, y=y, censoring=censoring)
     assert log_likelihood(regression.family, regression.response, regression.values(regression.point))[0] == 0
     regression.check()
+
+
+@pytest.mark.parametrize("beta", [0.1, 1 / 29, 1 / 31, 0.003])
+def test_the_exgaussians_gradient_stays_exact_where_it_is_nearly_normal(beta):
+    Regression(make("exgaussian"), {}, sigma=1.0, beta=beta).check()
