@@ -107,7 +107,7 @@ def columns_of(scenario: Scenario) -> dict[str, np.ndarray]:
 
 def without_a_jacobian(*arguments, **options) -> Parameterisation:
     target = tuned_parameterisation(*arguments, **options)
-    code, removed = re.subn(r"log_weight \+= t_sd_1\[1\];", "", target.program.code)
+    code, removed = re.subn(r"log_weight \+= sum\(t_sd_1\);", "", target.program.code)
     assert removed == 1
     return replace(target, program=replace(target.program, code=code))
 
