@@ -24,6 +24,7 @@ from stanchion.stan_models.pilot.aggregation import aggregate, lost_constant
 from stanchion.stan_models.pilot.scoring import Pilot, PilotFailed, run_pilot
 from stanchion.stan_models.pilot.starts import Start, pooled_start, random_start, unpooled_start
 from stanchion.stan_models.programs.choice import tuned_parameterisation
+from stanchion.stan_models.programs.marginal import can_marginalise
 from stanchion.stan_models.sampling.chains import Chains
 from stanchion.stan_models.sampling.collect import collect
 from stanchion.stan_models.sampling.conflict import overruled_coefficients
@@ -86,7 +87,9 @@ def _search(system: System) -> tuple[list[Pilot], Pilot | None]:
             set_out(data_led.as_start())
     if system.offset.size <= LARGE:
         halves = _halves(pilots[0]) if pilots else []
-        if not halves or any(prior.given for prior in system.model.priors.values()):
+        # Given its sds, a normal linear model has one mode, unless a prior was given that disagrees with the data.
+        is_linear = bool(pilots) and can_marginalise(pilots[0]) and not system.model.predictors[0].terms
+        if not (halves or is_linear) or any(prior.given for prior in system.model.priors.values()):
             set_out(random_start(system, np.random.default_rng(0)))
         for rows in halves:
             with suppress(PilotFailed):
